@@ -1,0 +1,3 @@
+//! Shows why a coding agent's prompt cache broke and what it cost.
+
+fn main() {}

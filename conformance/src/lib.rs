@@ -1,0 +1,1 @@
+//! Runs usage-steps-v1 test vectors on any implementation.

@@ -1,0 +1,31 @@
+#![doc = include_str!("../README.md")]
+
+#[macro_use]
+mod object;
+#[macro_use]
+mod open_set;
+
+mod cursor;
+mod history;
+mod latest;
+mod producer;
+mod read;
+mod refusal;
+mod request;
+mod row;
+mod step;
+mod verdict;
+
+pub use cursor::Cursor;
+pub use history::{SessionSummary, SessionsReply, SessionsRequest, StepsReply, StepsRequest};
+pub use latest::LatestRows;
+pub use producer::{InvalidRow, check_row, check_row_json};
+pub use read::{Notice, ReadReply, ReadRequest, SessionFilter, SubscribeRequest};
+pub use refusal::{Refusal, RefusalCode, RefusalDetail};
+pub use request::{Method, Request, Success};
+pub use row::{RequestSize, StepRow, StepSource, Verdict};
+pub use step::{Step, Tokens};
+pub use verdict::{Judge, Judgement, PROMPT_DROP_TOKENS, judge_session};
+
+/// How long a commit stays in the feed, in milliseconds.
+pub const FEED_WINDOW_MS: u64 = 24 * 60 * 60 * 1000;

@@ -1,0 +1,1 @@
+//! The durable store and provider of the usage-steps-v1 feed.

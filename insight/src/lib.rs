@@ -1,0 +1,1 @@
+//! Finds prompt cache breaks, their causes and their cost.

@@ -1,0 +1,3 @@
+//! Maintainers' chores.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Reads Zoo Code and Roo Code task files as usage steps.
