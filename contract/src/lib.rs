@@ -19,6 +19,8 @@ mod verdict;
 pub use cursor::Cursor;
 pub use history::{SessionSummary, SessionsReply, SessionsRequest, StepsReply, StepsRequest};
 pub use latest::LatestRows;
+#[doc(hidden)]
+pub use object::ObjectOnly;
 pub use producer::{InvalidRow, check_row, check_row_json};
 pub use read::{Notice, ReadReply, ReadRequest, SessionFilter, SubscribeRequest};
 pub use refusal::{Refusal, RefusalCode, RefusalDetail};

@@ -6,7 +6,8 @@
 use serde::de::{Deserializer, Visitor};
 
 /// Asks the inner deserializer for a map, whatever was asked of it.
-pub(crate) struct ObjectOnly<D>(pub(crate) D);
+#[derive(Debug)]
+pub struct ObjectOnly<D>(pub D);
 
 impl<'de, D: Deserializer<'de>> Deserializer<'de> for ObjectOnly<D> {
     type Error = D::Error;
@@ -22,6 +23,10 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for ObjectOnly<D> {
 }
 
 /// Declares a wire struct. A member written `name?: T` is an `Option<T>`, left out when `None`.
+///
+/// Exported for stepfeed's other crates. It is no part of the public API.
+#[doc(hidden)]
+#[macro_export]
 macro_rules! wire_object {
     (
         $(#[doc = $doc:literal])*
@@ -29,7 +34,7 @@ macro_rules! wire_object {
         $(#[serde($($container:tt)*)])?
         pub struct $name:ident { $($members:tt)* }
     ) => {
-        wire_object!(@members
+        $crate::wire_object!(@members
             [$(#[doc = $doc])* $(#[derive($($derive),*)])?]
             [$(#[serde($($container)*)])?]
             $name [] $($members)*);
@@ -37,14 +42,14 @@ macro_rules! wire_object {
     (@members $attributes:tt $decoding:tt $name:ident [$($done:tt)*]
         $(#[$meta:meta])* $member:ident?: $type:ty, $($rest:tt)*
     ) => {
-        wire_object!(@members $attributes $decoding $name [$($done)*
+        $crate::wire_object!(@members $attributes $decoding $name [$($done)*
             [$(#[$meta])* #[serde(skip_serializing_if = "Option::is_none")]] $member: Option<$type>,
         ] $($rest)*);
     };
     (@members $attributes:tt $decoding:tt $name:ident [$($done:tt)*]
         $(#[$meta:meta])* $member:ident: $type:ty, $($rest:tt)*
     ) => {
-        wire_object!(@members $attributes $decoding $name
+        $crate::wire_object!(@members $attributes $decoding $name
             [$($done)* [$(#[$meta])*] $member: $type,] $($rest)*);
     };
     (@members [$($attribute:tt)*] [$($decoding:tt)*] $name:ident
@@ -71,7 +76,7 @@ macro_rules! wire_object {
                 }
 
                 let Members { $($member),* } =
-                    serde::Deserialize::deserialize($crate::object::ObjectOnly(deserializer))?;
+                    serde::Deserialize::deserialize($crate::ObjectOnly(deserializer))?;
                 Ok(Self { $($member),* })
             }
         }

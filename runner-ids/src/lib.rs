@@ -1,1 +1,11 @@
-//! A runner's step event, and the identity that it gives a usage step.
+#![doc = include_str!("../README.md")]
+
+mod error;
+mod event;
+mod identity;
+mod triple;
+
+pub use error::InvalidEvent;
+pub use event::StepEvent;
+pub use identity::Identity;
+pub use triple::{InvalidTriple, StepTriple};
