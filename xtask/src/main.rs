@@ -1,3 +1,26 @@
-//! Maintainers' chores.
+//! Maintainers' chores. Run them with `cargo xtask`.
+#![allow(clippy::print_stdout, clippy::print_stderr)]
 
-fn main() {}
+mod vectors;
+
+use std::path::Path;
+
+use clap::Parser;
+
+#[derive(Debug, Parser)]
+#[command(bin_name = "cargo xtask", about = "Maintainers' chores")]
+enum Chore {
+    /// Check the vectors, and rewrite their SHA256SUMS.
+    Vectors {
+        /// Write nothing, and fail on a stale sum too.
+        #[arg(long)]
+        check: bool,
+    },
+}
+
+fn main() -> anyhow::Result<()> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    match Chore::parse() {
+        Chore::Vectors { check } => vectors::run(&root, check),
+    }
+}

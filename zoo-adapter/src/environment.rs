@@ -1,0 +1,89 @@
+//! The `<environment_details>` block that the agent appends to each user turn.
+
+use std::sync::LazyLock;
+
+use memchr::memmem::{self, Finder};
+use memchr::{memchr, memrchr_iter};
+
+use crate::text::Text;
+
+const OPEN: &[u8] = b"<environment_details>";
+const CLOSE: &[u8] = b"</environment_details>";
+
+static HEADING: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(b"# Current Work"));
+
+/// What one or more blocks name.
+#[derive(Debug, Default)]
+pub(crate) struct Environment {
+    model: Named,
+    pub(crate) workspace: Option<String>,
+}
+
+#[derive(Debug, Default)]
+enum Named {
+    #[default]
+    Nothing,
+    One(String),
+    Several,
+}
+
+impl Named {
+    fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Nothing, named) | (named, Self::Nothing) => named,
+            (Self::One(first), Self::One(second)) if first == second => Self::One(first),
+            _ => Self::Several,
+        }
+    }
+}
+
+impl Environment {
+    /// Reads a text's last block. Earlier ones are quoted by tool output, or are from earlier turns.
+    pub(crate) fn of_last_block(text: Text<'_>) -> Self {
+        let mut model = Named::Nothing;
+        for bracket in memrchr_iter(b'<', text.encoded) {
+            let from_tag = &text.encoded[bracket..];
+            if let Some(block) = from_tag.strip_prefix(OPEN) {
+                return Self { model, workspace: workspace(text.with(block)) };
+            } else if from_tag.starts_with(CLOSE) {
+                model = Named::Nothing;
+            } else if let Some(id) = model_id(from_tag).and_then(|id| text.with(id).name()) {
+                model = model.and(Named::One(id));
+            }
+        }
+        Self::default()
+    }
+
+    /// Reads the block that ends a text part of the conversation, if one does.
+    pub(crate) fn of_part(text: Text<'_>) -> Self {
+        let mut trimmed = text.encoded.trim_ascii_end();
+        while let [line @ .., b'\\', b'n' | b'r'] = trimmed {
+            trimmed = line.trim_ascii_end();
+        }
+        if trimmed.ends_with(CLOSE) { Self::of_last_block(text) } else { Self::default() }
+    }
+
+    pub(crate) fn absorb(&mut self, other: Self) {
+        self.model = std::mem::take(&mut self.model).and(other.model);
+        self.workspace = self.workspace.take().or(other.workspace);
+    }
+
+    /// The model, if exactly one is named.
+    pub(crate) fn into_model(self) -> Option<String> {
+        if let Named::One(model) = self.model { Some(model) } else { None }
+    }
+}
+
+fn model_id(from_tag: &[u8]) -> Option<&[u8]> {
+    let content = from_tag.strip_prefix(b"<model>")?;
+    let (id, rest) = content.split_at(memchr(b'<', content)?);
+    // An id has nothing in it that needs an escape, unlike the lines of a terminal.
+    (rest.starts_with(b"</model>") && !id.contains(&b'\\')).then_some(id)
+}
+
+fn workspace(block: Text<'_>) -> Option<String> {
+    let heading = &block.encoded[HEADING.find(block.encoded)? + HEADING.needle().len()..];
+    let path = (heading.strip_prefix(b"space Directory ("))
+        .or_else(|| heading.strip_prefix(b"ing Directory ("))?;
+    block.with(&path[..memmem::find(path, b") Files")?]).name()
+}
