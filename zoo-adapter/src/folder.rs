@@ -84,8 +84,9 @@ fn read_conversation(path: &Path, requests: &mut [Request], workspace: &mut Opti
     let Some(Ok(mut turns)) = open_beside(path, CONVERSATION_FILE).map(ArrayStream::open) else {
         return;
     };
-    let mut by_time: Vec<_> = requests.iter_mut().filter(|request| request.ts.is_some()).collect();
-    by_time.sort_by_key(|request| request.ts);
+    let mut by_time: Vec<_> =
+        requests.iter_mut().filter(|request| request.turns_from.is_some()).collect();
+    by_time.sort_by_key(|request| request.turns_from);
 
     while let Ok(Some(turn)) = turns.next(read_user_turn) {
         let Some((ts, mut environment)) = turn else { continue };
@@ -93,7 +94,7 @@ fn read_conversation(path: &Path, requests: &mut [Request], workspace: &mut Opti
         if !needs_models {
             return;
         }
-        let begun = by_time.partition_point(|request| request.ts <= ts);
+        let begun = by_time.partition_point(|request| request.turns_from <= ts);
         if let Some(request) = by_time[..begun].last_mut() {
             request.turns.absorb(environment);
         }

@@ -7,6 +7,7 @@ pub(crate) enum Kind {
     Finished,
     Condense,
     Truncation,
+    SubtaskResult,
     /// Can come between a request's record and the model's answer.
     Waiting,
     Other,
@@ -19,6 +20,7 @@ pub(crate) fn say(name: &[u8]) -> Option<Kind> {
         b"api_req_finished" => Kind::Finished,
         b"condense_context" => Kind::Condense,
         b"sliding_window_truncation" => Kind::Truncation,
+        b"subtask_result" => Kind::SubtaskResult,
 
         b"api_req_rate_limit_wait" | b"api_req_retried" | b"api_req_retry_delayed"
         | b"checkpoint_saved" | b"condense_context_error" | b"mode_switch_compatibility_warning"
@@ -27,7 +29,7 @@ pub(crate) fn say(name: &[u8]) -> Option<Kind> {
         b"api_req_deleted" | b"codebase_search_result" | b"command_output" | b"completion_result"
         | b"diff_error" | b"error" | b"image" | b"mcp_server_request_started"
         | b"mcp_server_response" | b"reasoning" | b"rooignore_error" | b"shell_integration_warning"
-        | b"subtask_result" | b"task" | b"text" | b"tool" | b"user_edit_todos" | b"user_feedback"
+        | b"task" | b"text" | b"tool" | b"user_edit_todos" | b"user_feedback"
         | b"user_feedback_diff"
         // No longer written.
         | b"browser_action" | b"browser_action_result" | b"browser_session_status" | b"command"

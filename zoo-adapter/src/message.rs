@@ -81,6 +81,7 @@ fn read_message(scanner: &mut Scanner<'_>) -> Result<Result<Message, String>, Fa
             Message::Condense { ts: ts(), cost: condense.member(b"cost").number() }
         }
         Some(Kind::Truncation) => Message::Truncation,
+        Some(Kind::SubtaskResult) => Message::SubtaskResult { ts: ts() },
         Some(Kind::Waiting) => Message::Waiting,
         Some(Kind::Other) => Message::Other,
         None => return Ok(Err(String::from_utf8_lossy(&name).chars().take(64).collect())),

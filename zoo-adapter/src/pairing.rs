@@ -12,6 +12,7 @@ pub(crate) enum Message {
     Finished { record: Option<Record> },
     Condense { ts: Option<u64>, cost: Option<f64> },
     Truncation,
+    SubtaskResult { ts: Option<u64> },
     Waiting,
     Other,
 }
@@ -20,9 +21,11 @@ pub(crate) enum Message {
 #[derive(Debug)]
 pub(crate) struct Request {
     position: usize,
-    pub(crate) ts: Option<u64>,
+    ts: Option<u64>,
     pub(crate) record: Option<Record>,
     after_compaction: bool,
+    /// The time from which the conversation's user turns belong to this request.
+    pub(crate) turns_from: Option<u64>,
     /// What the conversation's user turns of this request name.
     pub(crate) turns: Environment,
 }
@@ -36,6 +39,8 @@ pub(crate) struct Pairing {
     awaits_answer: bool,
     /// Whether a compaction waits for the next request.
     compacted: bool,
+    /// When a subtask returned. The next request's user turn is saved then, before its record.
+    resumed_at: Option<u64>,
     task: Task,
 }
 
@@ -44,9 +49,14 @@ impl Pairing {
         match message {
             Message::Started { ts, record } => {
                 self.open.push(self.requests.len());
-                let after_compaction = std::mem::take(&mut self.compacted);
-                let turns = Environment::default();
-                self.requests.push(Request { position, ts, record, after_compaction, turns });
+                self.requests.push(Request {
+                    position,
+                    ts,
+                    record,
+                    after_compaction: std::mem::take(&mut self.compacted),
+                    turns_from: self.resumed_at.take().or(ts),
+                    turns: Environment::default(),
+                });
                 self.awaits_answer = true;
             }
             Message::Finished { record } => {
@@ -59,6 +69,10 @@ impl Pairing {
                 self.task.condenses.push(Condense { ts, position, cost_usd: tokens::cost(cost) });
             }
             Message::Truncation => self.compact(),
+            Message::SubtaskResult { ts } => {
+                self.resumed_at = ts;
+                self.awaits_answer = false;
+            }
             Message::Waiting => {}
             Message::Other => self.awaits_answer = false,
         }
