@@ -1,1 +1,3 @@
-//! Benchmarks, the corpus generator and the race against other tools.
+#![doc = include_str!("../README.md")]
+
+pub mod corpus;

@@ -1,0 +1,134 @@
+//! Who takes part, and the fastest command line of each that gives a priced report.
+
+use std::ffi::OsString;
+use std::io::BufRead;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use anyhow::{Context, Result};
+use stepfeed_bench::corpus::Agent;
+use tempfile::TempDir;
+
+use super::existing;
+use super::process::Program;
+
+const CCUSAGE: &str = "node_modules/@ccusage/ccusage-linux-x64/bin/ccusage";
+const TOKSCALE: &str = "node_modules/@tokscale/cli-linux-x64-gnu/bin/tokscale";
+
+/// A kind of entrant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Tool {
+    Floor,
+    Stepfeed,
+    Ccusage,
+    Tokscale,
+}
+
+/// A command to time.
+#[derive(Clone, Debug)]
+pub(super) struct Entrant {
+    pub tool: Tool,
+    pub name: String,
+    pub program: Program,
+    /// The folder in which it keeps what makes a repeat run faster.
+    pub cache: Option<PathBuf>,
+}
+
+impl Entrant {
+    /// Empties its cache, so that its next run is a first one.
+    pub(super) fn forget(&self) -> Result<()> {
+        let Some(folder) = &self.cache else { return Ok(()) };
+        fs::create_dir_all(folder)
+            .and_then(|()| fs::remove_dir_all(folder))
+            .and_then(|()| fs::create_dir(folder))
+            .with_context(|| format!("cannot empty {}", folder.display()))
+    }
+}
+
+/// One corpus, with a scratch folder for stepfeed's store and everyone's output.
+#[derive(Debug)]
+pub(super) struct Track {
+    pub agent: Agent,
+    pub home: PathBuf,
+    stepfeed: PathBuf,
+    scratch: TempDir,
+}
+
+impl Track {
+    pub(super) fn new(agent: Agent, home: PathBuf, stepfeed: PathBuf) -> Result<Self> {
+        // On the corpus's disk: the system's temporary folder may be in memory.
+        let scratch = TempDir::with_prefix_in(".race-", &home)?;
+        Ok(Self { agent, home, stepfeed, scratch })
+    }
+
+    pub(super) fn floor(&self) -> Result<Entrant> {
+        let program = self.program(env::current_exe()?, &["floor", self.agent.name()]);
+        let (name, program) = ("only reading".to_owned(), program.arg(&self.home));
+        Ok(Entrant { tool: Tool::Floor, name, program, cache: None })
+    }
+
+    pub(super) fn stepfeed(&self, words: &[&str]) -> Entrant {
+        Entrant {
+            tool: Tool::Stepfeed,
+            name: format!("stepfeed {}", words.first().unwrap_or(&"")),
+            program: self.stepfeed_on(&self.home, words),
+            cache: Some(self.store_folder()),
+        }
+    }
+
+    /// The rows in stepfeed's store. The home is an empty one, so that listing them adds none.
+    pub(super) fn stored_steps(&self) -> Result<impl BufRead> {
+        let empty = self.scratch.path().join("empty");
+        fs::create_dir_all(&empty)?;
+        let program = self.stepfeed_on(&empty, &["steps", "--format", "ndjson"]);
+        program.time()?;
+        program.last_output()
+    }
+
+    /// The rivals that can read this agent's store, from the folder in which npm installed them.
+    pub(super) fn rivals(&self, folder: &Path) -> Result<Vec<Entrant>> {
+        let (ccusage_name, tokscale_name) = match self.agent {
+            Agent::ClaudeCode => (Some("claude"), Some("claude")),
+            Agent::Omp => (Some("pi"), Some("omp")),
+            Agent::RooCode => (None, Some("roocode")),
+            Agent::ZooCode => (None, None),
+            agent => (Some(agent.name()), Some(agent.name())),
+        };
+        let mut rivals = Vec::new();
+        if let Some(agent) = ccusage_name {
+            let words = [agent, "daily", "--json", "--offline"];
+            let mut program = self.program(existing(&folder.join(CCUSAGE))?, &words);
+            if self.agent == Agent::Omp {
+                program = program.arg("--pi-path").arg(self.home.join(self.agent.store()));
+            }
+            let name = "ccusage".to_owned();
+            rivals.push(Entrant { tool: Tool::Ccusage, name, program, cache: None });
+        }
+        if let Some(agent) = tokscale_name {
+            let words = ["--json", "--no-spinner", "-c", agent];
+            let mut program = self.program(existing(&folder.join(TOKSCALE))?, &words);
+            program.env.push(("TOKSCALE_PRICING_CACHE_ONLY", "1".into()));
+            let (name, cache) = ("tokscale".to_owned(), Some(self.home.join(".config/tokscale")));
+            rivals.push(Entrant { tool: Tool::Tokscale, name, program, cache });
+        }
+        Ok(rivals)
+    }
+
+    fn store_folder(&self) -> PathBuf {
+        self.scratch.path().join("store")
+    }
+
+    fn stepfeed_on(&self, home: &Path, words: &[&str]) -> Program {
+        let program = self.program(self.stepfeed.clone(), words).arg("--home").arg(home);
+        program.arg("--db").arg(self.store_folder().join("steps.db"))
+    }
+
+    fn program(&self, path: PathBuf, words: &[&str]) -> Program {
+        Program {
+            path,
+            args: words.iter().map(OsString::from).collect(),
+            env: vec![("HOME", self.home.clone().into()), ("TZ", "UTC".into())],
+            scratch: self.scratch.path().to_owned(),
+        }
+    }
+}
