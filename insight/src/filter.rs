@@ -1,0 +1,60 @@
+//! Which calls are counted. A filter never changes what is said about a call.
+
+use stepfeed_harnesses::Labels;
+
+use crate::views::id_matches;
+
+/// Selects calls. The default selects all.
+///
+/// ```
+/// use stepfeed_harnesses::Labels;
+/// use stepfeed_insight::Filter;
+///
+/// let filter = Filter { project: Some("shop".into()), ..Filter::default() };
+/// let working_in = |path: &str| Labels { project: Some(path.into()), ..Labels::default() };
+/// assert!(filter.selects(&working_in("/src/shop/api"), 0));
+/// assert!(!filter.selects(&working_in("/src/workshop"), 0));
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Filter {
+    /// The first moment, in Unix milliseconds.
+    pub since_ms: Option<u64>,
+    /// The first moment that is left out.
+    pub until_ms: Option<u64>,
+    /// The agents. None stands for all.
+    pub harnesses: Vec<String>,
+    /// A folder's name, or a run of folders, in the project's path. ASCII case is ignored.
+    pub project: Option<String>,
+    /// The start of the id of a session, or of the session that started it.
+    pub session: Option<String>,
+}
+
+impl Filter {
+    /// Whether a call with these labels, made at this time, is selected.
+    pub fn selects(&self, labels: &Labels, at_ms: u64) -> bool {
+        self.since_ms.is_none_or(|since| at_ms >= since)
+            && self.until_ms.is_none_or(|until| at_ms < until)
+            && (self.harnesses.is_empty() || self.harnesses.contains(&labels.harness))
+            && self.session.as_deref().is_none_or(|wanted| {
+                let mut ids = labels.parent_session.iter().chain([&labels.session]);
+                ids.any(|id| id_matches(id, wanted))
+            })
+            && self.project.as_deref().is_none_or(|wanted| {
+                labels.project.as_deref().is_some_and(|path| holds_folders(path, wanted))
+            })
+    }
+}
+
+fn holds_folders(path: &str, wanted: &str) -> bool {
+    let folders = |path| str::split(path, ['/', '\\']).filter(|folder| !folder.is_empty());
+    let mut rest = folders(path);
+    loop {
+        let mut run = rest.clone();
+        if folders(wanted).all(|one| run.next().is_some_and(|it| it.eq_ignore_ascii_case(one))) {
+            return true;
+        }
+        if rest.next().is_none() {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! The user's price file: a JSON object with an entry for each model.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Deserialize;
+use serde::de::{Error as _, MapAccess, Visitor};
+use stepfeed_harnesses::Labels;
+
+use super::{Rates, listed};
+
+/// Above any real price, and low enough for a rate to fit its integer.
+const MAX_DOLLARS_PER_MILLION: f64 = 1e6;
+
+/// Why a price file was refused, with the line and column.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+pub struct InvalidPrices(serde_json::Error);
+
+#[derive(Debug)]
+pub(super) enum OwnPrice {
+    Rates(Rates),
+    SameAs(String),
+}
+
+/// The entries, by name in lower case.
+pub(super) fn parse(contents: &[u8]) -> Result<BTreeMap<String, OwnPrice>, InvalidPrices> {
+    let (text, ..) = encoding_rs::UTF_8.decode(contents);
+    if text.trim().is_empty() {
+        return Ok(BTreeMap::new());
+    }
+    serde_json::from_str(&text).map(|Entries(entries)| entries).map_err(InvalidPrices)
+}
+
+#[derive(Default, Deserialize, PartialEq)]
+#[serde(deny_unknown_fields, expecting = r#"prices such as {"input_mtok": 3, "output_mtok": 15}"#)]
+struct Entry {
+    same_as: Option<String>,
+    input_mtok: Option<f64>,
+    cache_read_mtok: Option<f64>,
+    cache_write_mtok: Option<f64>,
+    cache_write_1h_mtok: Option<f64>,
+    output_mtok: Option<f64>,
+}
+
+impl Entry {
+    fn check(mut self) -> Result<OwnPrice, String> {
+        if let Some(other) = self.same_as.take().map(|name| name.trim().to_lowercase()) {
+            return if self != Self::default() {
+                Err("give either `same_as` or prices, not both".to_owned())
+            } else if listed(None, &other, &Labels::default()).is_none() {
+                Err(format!("`same_as` names {other:?}, which has no built-in price"))
+            } else {
+                Ok(OwnPrice::SameAs(other))
+            };
+        }
+        let rate = |price: Option<f64>| match price {
+            Some(price @ 0.0..=MAX_DOLLARS_PER_MILLION) => Ok(Rates::per_token(price)),
+            Some(price) => Err(format!("{price} is not a price in dollars per million tokens")),
+            None => Err("give both `input_mtok` and `output_mtok`, or `same_as`".to_owned()),
+        };
+        let cache_write = self.cache_write_mtok.or(self.input_mtok);
+        Ok(OwnPrice::Rates(Rates {
+            input: rate(self.input_mtok)?,
+            cache_read: rate(self.cache_read_mtok.or(self.input_mtok))?,
+            cache_write: rate(cache_write)?,
+            cache_write_1h: rate(self.cache_write_1h_mtok.or(cache_write))?,
+            output: rate(self.output_mtok)?,
+        }))
+    }
+}
+
+/// Decoded by hand so that a fault names its model, and a repeated model is one.
+struct Entries(BTreeMap<String, OwnPrice>);
+
+impl<'de> Deserialize<'de> for Entries {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self(BTreeMap::new()))
+    }
+}
+
+impl<'de> Visitor<'de> for Entries {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("an object with a member for each model")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some((model, entry)) = map.next_entry::<String, Entry>()? {
+            let fault = |why: String| A::Error::custom(format!("model {model:?}: {why}"));
+            if self.0.insert(model.trim().to_lowercase(), entry.check().map_err(fault)?).is_some() {
+                return Err(fault("listed twice".to_owned()));
+            }
+        }
+        Ok(self)
+    }
+}

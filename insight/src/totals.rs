@@ -1,0 +1,127 @@
+//! The sums that every view shares, so that all of them agree.
+
+use std::ops::AddAssign;
+
+use stepfeed_contract::Tokens;
+use stepfeed_harnesses::Call;
+
+use crate::{Amount, Assessment, Break};
+
+/// Sums over some calls. Token sums stop at `u64::MAX`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Totals {
+    /// The calls that have token counts.
+    pub steps: u64,
+    /// Their tokens. A count that no step reports is `None`.
+    pub tokens: Tokens,
+    /// The steps that do not say how much they read, and so cannot show a break.
+    pub unmeasured_steps: u64,
+    /// What the calls cost, those without counts included.
+    pub cost: Amount,
+    /// The prompt and output tokens of the steps that have no price.
+    pub unpriced_tokens: u64,
+    /// The breaks among the steps.
+    pub losses: Losses,
+    measured_prompt: u64,
+}
+
+/// Sums over some breaks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Losses {
+    /// What the breaks wasted. Expected ones have no part in it.
+    pub waste: Amount,
+    /// The tokens that they lost.
+    pub lost_tokens: u64,
+    /// How many there are, expected ones included.
+    pub breaks: u64,
+}
+
+impl Totals {
+    /// Cache reads over prompt, across the steps that report their reads.
+    pub fn hit_ratio(&self) -> Option<f64> {
+        ratio(self.tokens.cache_read? as f64, self.measured_prompt as f64)
+    }
+
+    /// Waste over cost, where both are known.
+    pub fn waste_ratio(&self) -> Option<f64> {
+        ratio(self.losses.waste.usd()?.dollars(), self.cost.usd()?.dollars())
+    }
+
+    pub(crate) fn record(&mut self, call: &Call, assessment: &Assessment) {
+        self.cost += assessment.cost.into();
+        if !call.is_step() {
+            return;
+        }
+        let prompt = call.tokens.prompt();
+        self.steps += 1;
+        add_tokens(&mut self.tokens, &call.tokens);
+        match call.tokens.cache_read {
+            Some(_) => add(&mut self.measured_prompt, prompt),
+            None => self.unmeasured_steps += 1,
+        }
+        if assessment.cost.is_none() {
+            add(&mut self.unpriced_tokens, prompt.saturating_add(call.tokens.output.unwrap_or(0)));
+        }
+        if let Some(found) = &assessment.cache_break {
+            self.losses += Losses::from(&**found);
+        }
+    }
+}
+
+impl AddAssign<&Self> for Totals {
+    fn add_assign(&mut self, other: &Self) {
+        self.steps += other.steps;
+        add_tokens(&mut self.tokens, &other.tokens);
+        self.unmeasured_steps += other.unmeasured_steps;
+        self.cost += other.cost;
+        add(&mut self.unpriced_tokens, other.unpriced_tokens);
+        self.losses += other.losses;
+        add(&mut self.measured_prompt, other.measured_prompt);
+    }
+}
+
+impl<'a> std::iter::Sum<&'a Self> for Totals {
+    fn sum<I: Iterator<Item = &'a Self>>(parts: I) -> Self {
+        let mut sum = Self::default();
+        parts.for_each(|part| sum += part);
+        sum
+    }
+}
+
+impl From<&Break> for Losses {
+    fn from(found: &Break) -> Self {
+        let waste = if found.cause.is_expected() { Amount::default() } else { found.waste.into() };
+        Self { waste, lost_tokens: found.lost_tokens, breaks: 1 }
+    }
+}
+
+impl AddAssign for Losses {
+    fn add_assign(&mut self, other: Self) {
+        self.waste += other.waste;
+        add(&mut self.lost_tokens, other.lost_tokens);
+        self.breaks += other.breaks;
+    }
+}
+
+fn ratio(part: f64, whole: f64) -> Option<f64> {
+    (whole > 0.0).then(|| part / whole)
+}
+
+pub(crate) fn add(sum: &mut u64, count: u64) {
+    *sum = sum.saturating_add(count);
+}
+
+fn add_tokens(sum: &mut Tokens, tokens: &Tokens) {
+    let add_known = |sum: &mut Option<u64>, count: Option<u64>| {
+        if let Some(count) = count {
+            add(sum.get_or_insert(0), count);
+        }
+    };
+    add_known(&mut sum.input, tokens.input);
+    add_known(&mut sum.cache_read, tokens.cache_read);
+    add_known(&mut sum.cache_write, tokens.cache_write);
+    add_known(&mut sum.cache_write_5m, tokens.cache_write_5m);
+    add_known(&mut sum.cache_write_1h, tokens.cache_write_1h);
+    add_known(&mut sum.output, tokens.output);
+    add_known(&mut sum.reasoning, tokens.reasoning);
+}

@@ -1,0 +1,38 @@
+//! Session ids as people type and read them.
+//!
+//! An id may have parts, as in `<session>/<subagent>`, and each part can be cut short on its own.
+
+/// The characters that a part keeps at least.
+const SHORT_PART: usize = 8;
+
+/// Whether each part of `typed` starts the same part of `id`.
+pub(crate) fn id_matches(id: &str, typed: &str) -> bool {
+    let mut parts = id.split('/');
+    typed.split('/').all(|start| parts.next().is_some_and(|part| part.starts_with(start)))
+}
+
+/// The shortest readable form of each id that tells it from the others.
+pub(super) fn shorten(ids: &[&str]) -> Vec<String> {
+    // A part only has to differ from its siblings: the parts that follow the same earlier ones.
+    let mut parts: Vec<(&str, &str)> = ids.iter().flat_map(|id| parts_of(id)).collect();
+    parts.sort_unstable();
+    parts.dedup();
+    let shorten_part = |(earlier, part): (&str, &str)| -> String {
+        let at = parts.partition_point(|other| *other < (earlier, part));
+        let neighbours = [at.wrapping_sub(1), at + 1].into_iter().filter_map(|at| parts.get(at));
+        let shared = neighbours.filter(|(other, _)| *other == earlier).map(|(_, sibling)| {
+            sibling.chars().zip(part.chars()).take_while(|(a, b)| a == b).count()
+        });
+        part.chars().take(SHORT_PART.max(shared.max().unwrap_or(0) + 1)).collect()
+    };
+    ids.iter().map(|id| parts_of(id).map(shorten_part).collect::<Vec<_>>().join("/")).collect()
+}
+
+/// Each part of an id, after the text before it.
+fn parts_of(id: &str) -> impl Iterator<Item = (&str, &str)> {
+    id.split('/').scan(0, move |start, part| {
+        let earlier = id.get(..*start)?;
+        *start += part.len() + 1;
+        Some((earlier, part))
+    })
+}

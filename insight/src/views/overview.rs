@@ -1,0 +1,153 @@
+//! Everything at a glance: spend, waste by cause, sessions, findings.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use stepfeed_harnesses::Call;
+
+use super::findings::Findings;
+use super::merge_maps;
+use super::sessions::SessionSum;
+use crate::breaks::waste_label;
+use crate::wording::{counted, tokens};
+use crate::{
+    Analyst, Cause, Finding, GroupBy, Losses, Period, PeriodRow, PeriodTally, SessionTally,
+    SessionTree, Tally, Totals,
+};
+
+/// The view of `stepfeed report`, and of the page's front.
+///
+/// ```
+/// use stepfeed_insight::{Analyst, OverviewTally, demo};
+///
+/// let overview = Analyst::default().view(OverviewTally::default(), demo::sessions(1_800_000_000_000));
+/// let breaks: u64 = overview.causes.iter().map(|row| row.losses.breaks).sum();
+/// assert_eq!(breaks, overview.totals.losses.breaks);
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Overview {
+    /// The sums of all selected calls.
+    pub totals: Totals,
+    /// Each day that has calls, oldest first.
+    pub days: Vec<PeriodRow>,
+    /// Each cause that occurred, costliest first.
+    pub causes: Vec<CauseRow>,
+    /// Each model, costliest first. Calls that name none are under `None`.
+    pub models: Vec<(Option<String>, Totals)>,
+    /// Every session.
+    pub sessions: SessionTree,
+    /// What else the calls show.
+    pub findings: Vec<Finding>,
+}
+
+/// The breaks of one cause.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CauseRow {
+    /// The cause.
+    pub cause: Cause,
+    /// Their sums.
+    pub losses: Losses,
+}
+
+impl CauseRow {
+    /// The waste in words: an amount, `unpriced` or `expected`.
+    pub fn waste_label(&self) -> String {
+        waste_label(&self.cause, self.losses.waste)
+    }
+}
+
+impl Overview {
+    /// What the figures leave out, a sentence each.
+    pub fn caveats(&self) -> Vec<String> {
+        let unpriced = self.models.iter().filter(|(_, totals)| totals.cost.unpriced() > 0);
+        let mut caveats: Vec<_> = unpriced
+            .map(|(model, totals)| {
+                let model = model.as_deref().unwrap_or("no model named");
+                let steps = counted(totals.cost.unpriced(), "step");
+                format!("Unpriced: {model}, {} tokens in {steps}.", tokens(totals.unpriced_tokens))
+            })
+            .collect();
+        let Totals { losses, unmeasured_steps, .. } = self.totals;
+        if losses.waste.unpriced() > 0 {
+            let breaks = counted(losses.waste.unpriced(), "break");
+            caveats.push(format!("The waste leaves out {breaks} on models with no known price."));
+        }
+        if unmeasured_steps > 0 {
+            let steps = counted(unmeasured_steps, "step");
+            caveats.push(format!("{steps} reported no cache reads, so a break there cannot show."));
+        }
+        caveats
+    }
+}
+
+/// Makes an [`Overview`].
+#[derive(Clone, Debug)]
+pub struct OverviewTally {
+    days_by_model: PeriodTally,
+    causes: BTreeMap<Cause, Losses>,
+    sessions: SessionTally,
+    findings: Findings,
+}
+
+impl Default for OverviewTally {
+    fn default() -> Self {
+        Self {
+            days_by_model: PeriodTally::new(Period::Day, Some(GroupBy::Model)),
+            causes: BTreeMap::new(),
+            sessions: SessionTally::default(),
+            findings: Findings::default(),
+        }
+    }
+}
+
+impl Tally for OverviewTally {
+    type View = Overview;
+
+    fn add(&mut self, analyst: &Analyst, session: &[Call]) {
+        let mut sum = SessionSum::default();
+        analyst.assess(session, |_, call, assessment| {
+            sum.record(call, &assessment);
+            self.days_by_model.record(&analyst.time_zone, call, &assessment);
+            self.findings.record_step(call, &assessment);
+            if let Some(found) = assessment.cache_break {
+                *self.causes.entry(found.cause.clone()).or_default() += Losses::from(&*found);
+            }
+        });
+        self.findings.record_session(session, &sum.totals);
+        self.sessions.0.extend(sum.into_row());
+    }
+
+    fn merge(mut self, other: Self) -> Self {
+        merge_maps(&mut self.causes, other.causes, |sum, losses| *sum += losses);
+        self.findings.merge(&other.findings);
+        Self {
+            days_by_model: self.days_by_model.merge(other.days_by_model),
+            sessions: self.sessions.merge(other.sessions),
+            ..self
+        }
+    }
+
+    fn finish(self) -> Overview {
+        let (mut days, mut models) = (BTreeMap::<_, Totals>::new(), BTreeMap::<_, Totals>::new());
+        for row in self.days_by_model.finish() {
+            *days.entry(row.start).or_default() += &row.totals;
+            *models.entry(row.group).or_default() += &row.totals;
+        }
+        let mut models = Vec::from_iter(models);
+        models.sort_by_key(|(_, totals)| Reverse((totals.cost.usd(), totals.unpriced_tokens)));
+        let mut causes: Vec<_> =
+            self.causes.into_iter().map(|(cause, losses)| CauseRow { cause, losses }).collect();
+        causes.sort_by_key(|row| Reverse(row.losses));
+        Overview {
+            totals: days.values().sum(),
+            days: days
+                .into_iter()
+                .map(|(start, totals)| PeriodRow { start, group: None, totals })
+                .collect(),
+            causes,
+            models,
+            sessions: self.sessions.finish(),
+            findings: self.findings.finish(),
+        }
+    }
+}

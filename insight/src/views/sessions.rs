@@ -1,0 +1,224 @@
+//! Sessions, each with its subagents below it.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use stepfeed_harnesses::{Call, Labels};
+
+use super::ids::{id_matches, shorten};
+use crate::{Analyst, Assessment, Tally, Totals};
+
+/// How many of the sessions that fit an ambiguous id are named.
+const CANDIDATES_SHOWN: usize = 5;
+
+/// One session, over its selected calls.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SessionRow {
+    /// The agent, id, parent and project, and the model last named.
+    pub labels: Arc<Labels>,
+    /// The id, cut as short as the other sessions of its tree allow.
+    pub short_id: String,
+    /// How many sessions stand above it in its tree.
+    pub depth: usize,
+    /// The time of the first call, in Unix milliseconds.
+    pub first_ms: u64,
+    /// The time of the last call.
+    pub last_ms: u64,
+    /// The sums of its own calls, without its subagents'.
+    pub totals: Totals,
+}
+
+/// A [`SessionRow`] in the making.
+#[derive(Default)]
+pub(super) struct SessionSum<'a> {
+    pub(super) totals: Totals,
+    /// The first call, the last, and the last that names a model.
+    calls: Option<[&'a Call; 3]>,
+}
+
+impl<'a> SessionSum<'a> {
+    pub(super) fn record(&mut self, call: &'a Call, assessment: &Assessment) {
+        self.totals.record(call, assessment);
+        let [_, last, named] = self.calls.get_or_insert([call; 3]);
+        *last = call;
+        if call.labels.model.is_some() {
+            *named = call;
+        }
+    }
+
+    pub(super) fn into_row(self) -> Option<SessionRow> {
+        let [first, last, named] = self.calls?;
+        Some(SessionRow {
+            labels: named.labels.clone(),
+            short_id: String::new(),
+            depth: 0,
+            first_ms: first.occurred_at_ms,
+            last_ms: last.occurred_at_ms,
+            totals: self.totals,
+        })
+    }
+}
+
+/// Makes a [`SessionTree`].
+#[derive(Clone, Debug, Default)]
+pub struct SessionTally(pub(super) Vec<SessionRow>);
+
+impl Tally for SessionTally {
+    type View = SessionTree;
+
+    fn add(&mut self, analyst: &Analyst, session: &[Call]) {
+        let mut sum = SessionSum::default();
+        analyst.assess(session, |_, call, assessment| sum.record(call, &assessment));
+        self.0.extend(sum.into_row());
+    }
+
+    fn merge(mut self, other: Self) -> Self {
+        self.0.extend(other.0);
+        self
+    }
+
+    fn finish(self) -> SessionTree {
+        let mut rows = self.0;
+        let ids: Vec<_> = rows.iter().map(|row| row.labels.session.as_str()).collect();
+        let short_ids = shorten(&ids);
+        let mut places = vec![0; rows.len()];
+        for (place, (index, depth)) in tree_order(&rows).into_iter().enumerate() {
+            (places[index], rows[index].depth) = (place, depth);
+        }
+        for (row, short_id) in rows.iter_mut().zip(short_ids) {
+            row.short_id = short_id;
+        }
+        // Rows are large, so they are moved into place and not sorted.
+        for index in 0..rows.len() {
+            while places[index] != index {
+                let place = places[index];
+                rows.swap(index, place);
+                places.swap(index, place);
+            }
+        }
+        SessionTree { rows }
+    }
+}
+
+/// The index and depth of every row: latest first, each followed by its subagents as they started.
+fn tree_order(rows: &[SessionRow]) -> Vec<(usize, usize)> {
+    let name = |index: usize| (&rows[index].labels.harness, &rows[index].labels.session);
+    let by_name: HashMap<_, _> = (0..rows.len()).map(|index| (name(index), index)).collect();
+    let parent = |index: usize| {
+        let labels = &rows[index].labels;
+        by_name.get(&(&labels.harness, labels.parent_session.as_ref()?)).copied()
+    };
+    let mut children = vec![Vec::new(); rows.len()];
+    let mut starts = Vec::with_capacity(rows.len());
+    for (index, row) in rows.iter().enumerate() {
+        let parent = parent(index);
+        starts.push((parent.is_some(), Reverse(row.last_ms), name(index), index));
+        if let Some(parent) = parent {
+            children[parent].push(index);
+        }
+    }
+    // Sessions with a parent come last, and are still unseen only if parents form a circle.
+    starts.sort_unstable();
+
+    let (mut order, mut stack) = (Vec::with_capacity(rows.len()), Vec::new());
+    let mut seen = vec![false; rows.len()];
+    for (.., start) in starts {
+        stack.push((start, 0));
+        while let Some((index, depth)) = stack.pop() {
+            if !std::mem::replace(&mut seen[index], true) {
+                order.push((index, depth));
+                children[index].sort_by_key(|&child| Reverse((rows[child].first_ms, name(child))));
+                stack.extend(children[index].iter().map(|&child| (child, depth + 1)));
+            }
+        }
+    }
+    order
+}
+
+/// Why an id does not name one session.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum NoSuchSession {
+    /// No session's id starts that way.
+    #[error("no session has an id that starts with {0:?}")]
+    Unknown(String),
+    /// Several do.
+    #[error("{count} sessions have an id that starts with {typed:?}: {}", candidates.join(", "))]
+    Ambiguous {
+        /// The id that was asked for.
+        typed: String,
+        /// How many sessions it fits.
+        count: usize,
+        /// The short ids and agents of the latest few.
+        candidates: Vec<String>,
+    },
+}
+
+/// Sessions, latest first, each followed by its subagents.
+///
+/// ```
+/// use stepfeed_insight::{Analyst, SessionTally, demo};
+///
+/// let tree = Analyst::default().view(SessionTally::default(), demo::sessions(1_800_000_000_000));
+/// let latest = &tree.rows[0];
+/// assert_eq!(tree.find(&latest.short_id), Ok(latest));
+/// assert_eq!(tree.subagents(latest)[0].depth, 1);
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct SessionTree {
+    /// The sessions. One whose parent is not among them stands at the top level.
+    pub rows: Vec<SessionRow>,
+}
+
+impl SessionTree {
+    /// The session with this id, or the only one whose id starts this way, subagents of it aside.
+    pub fn find(&self, typed: &str) -> Result<&SessionRow, NoSuchSession> {
+        let mut found: Vec<_> =
+            self.rows.iter().filter(|row| row.labels.session == typed).collect();
+        if found.is_empty() {
+            found.extend(self.rows.iter().filter(|row| id_matches(&row.labels.session, typed)));
+        }
+        let (&first, others) =
+            found.split_first().ok_or(NoSuchSession::Unknown(typed.to_owned()))?;
+        let below = self.subagents(first).as_ptr_range();
+        if others.iter().all(|&other| below.contains(&std::ptr::from_ref(other))) {
+            return Ok(first);
+        }
+        let name = |row: &&SessionRow| format!("{} ({})", row.short_id, row.labels.harness);
+        let candidates = found.iter().take(CANDIDATES_SHOWN).map(name).collect();
+        Err(NoSuchSession::Ambiguous { typed: typed.to_owned(), count: found.len(), candidates })
+    }
+
+    /// The session of an agent with exactly this id.
+    pub fn get(&self, harness: &str, session: &str) -> Option<&SessionRow> {
+        self.rows.iter().find(|row| row.is(harness, session))
+    }
+
+    /// The subagents of a session, and theirs.
+    pub fn subagents(&self, of: &SessionRow) -> &[SessionRow] {
+        let mut rows = self.rows.iter();
+        rows.find(|row| row.is(&of.labels.harness, &of.labels.session));
+        let rest = rows.as_slice();
+        &rest[..rest.iter().take_while(|row| row.depth > of.depth).count()]
+    }
+
+    /// The sums of all the sessions.
+    pub fn totals(&self) -> Totals {
+        self.rows.iter().map(|row| &row.totals).sum()
+    }
+
+    /// Up to `limit` sessions with waste, the costliest first.
+    pub fn worst(&self, limit: usize) -> Vec<&SessionRow> {
+        let wasteful = |row: &&SessionRow| row.totals.losses.waste != crate::Amount::default();
+        let mut worst: Vec<_> = self.rows.iter().filter(wasteful).collect();
+        worst.sort_by_key(|row| Reverse(row.totals.losses));
+        worst.truncate(limit);
+        worst
+    }
+}
+
+impl SessionRow {
+    fn is(&self, harness: &str, session: &str) -> bool {
+        self.labels.session == session && self.labels.harness == harness
+    }
+}

@@ -1,0 +1,108 @@
+//! Which price a call gets.
+
+use stepfeed_harnesses::CallKind;
+use stepfeed_insight::{Prices, Tracker};
+
+use crate::session::{SONNET, Session, text};
+
+fn cost_with(prices: &Prices, session: &Session) -> Option<f64> {
+    Tracker::default().push(prices, session.calls.last()?).cost.map(|usd| usd.dollars())
+}
+
+/// The price of a million uncached tokens, from a prompt of 100,000.
+fn input_price(prices: &Prices, session: Session) -> Option<f64> {
+    cost_with(prices, &session.reads(0, 100_000)).map(|cost| (cost * 1e7).round() / 1e6)
+}
+
+fn listed(session: Session) -> Option<f64> {
+    input_price(&Prices::default(), session)
+}
+
+#[test]
+fn a_long_prompt_is_repriced_whole() {
+    let cost = |input| cost_with(&Prices::default(), &Session::on(SONNET).reads(0, input));
+    assert_eq!([cost(200_000), cost(200_001)], [Some(0.6), Some(1.200_006)]);
+}
+
+#[test]
+fn a_step_has_the_price_of_its_day() {
+    // A promotion ended with November 2026.
+    let december_ms = 1_796_083_200_000;
+    assert_eq!(listed(Session::on("gpt-5.6-sol").at(december_ms - 1)), Some(4.0));
+    assert_eq!(listed(Session::on("gpt-5.6-sol").at(december_ms)), Some(5.0));
+}
+
+#[test]
+fn the_tier_served_counts_before_the_one_asked_for() {
+    let tiers = |model, served: Option<&str>| {
+        listed(Session::on(model).label(|labels| {
+            labels.service_tier_applied = text("fast");
+            labels.service_tier_served = served.and_then(text);
+        }))
+    };
+    assert_eq!(tiers("gpt-5.6-sol", None), Some(10.0));
+    assert_eq!(tiers("gpt-5.6-sol", Some("default")), Some(5.0));
+    assert_eq!(tiers("claude-opus-5-5", Some("standard")), Some(8.0));
+}
+
+#[test]
+fn routes_options_and_gateways_do_not_hide_a_model() {
+    for model in
+        ["anthropic/claude-sonnet-4.5", "Claude-Sonnet-4-5[1m]", "claude-sonnet-4-5-20250929"]
+    {
+        for provider in ["my-gateway", "openai", "anthropic"] {
+            let session = Session::on(model).label(|labels| labels.provider = text(provider));
+            assert_eq!(listed(session), Some(3.0), "{model} at {provider}");
+        }
+    }
+    assert_eq!(listed(Session::on("global.anthropic.claude-sonnet-4-5-20250929-v1:0")), Some(3.0));
+}
+
+#[test]
+fn an_unknown_or_local_model_has_the_agents_cost_or_none() {
+    assert_eq!(listed(Session::on("house")), None);
+    assert_eq!(listed(Session::on("gpt-oss-20b").label(|it| it.provider = text("ollama"))), None);
+    let recorded = |model, kind| {
+        let session = Session::on(model).reads(0, 100_000);
+        let session = session.amend(|call| (call.cost_usd, call.kind) = (Some(0.25), kind));
+        cost_with(&Prices::default(), &session)
+    };
+    assert_eq!(recorded("house", CallKind::Turn), Some(0.25));
+    assert_eq!(recorded(SONNET, CallKind::Turn), Some(0.3));
+    assert_eq!(recorded(SONNET, CallKind::CostOnly), Some(0.25));
+}
+
+const OWN: &str = r#"{
+  "House": {"input_mtok": 1.5, "output_mtok": 4},
+  "proxy/claude-sonnet-4-5": {"input_mtok": 2, "output_mtok": 4},
+  "sonnet": {"same_as": "claude-sonnet-4-5"}
+}"#;
+
+#[test]
+fn a_price_file_adds_and_overrides_however_it_was_saved() {
+    let windows = format!("\u{feff}{}", OWN.replace('\n', "\r\n"));
+    let utf16: Vec<_> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for contents in [OWN.as_bytes(), windows.as_bytes(), &utf16] {
+        let prices = Prices::with_file(contents).unwrap();
+        let proxied = Session::on(SONNET).label(|labels| labels.provider = text("proxy"));
+        let sessions =
+            [Session::on("x/house"), proxied, Session::on(SONNET), Session::on("sonnet")];
+        assert_eq!(sessions.map(|it| input_price(&prices, it)), [1.5, 2.0, 3.0, 3.0].map(Some));
+    }
+}
+
+#[test]
+fn a_faulty_price_file_is_refused_with_the_cause() {
+    for (contents, cause) in [
+        (r#"{"m": {"input_mtok": 1}}"#, "model \"m\": give both"),
+        (r#"{"m": {"input": 1}}"#, "unknown field `input`"),
+        (r#"{"m": {"input_mtok": -1, "output_mtok": 1}}"#, "-1 is not a price"),
+        (r#"{"m": {"same_as": "nothing"}}"#, "no built-in price"),
+        (r#"{"m": {"same_as": "gpt-5", "input_mtok": 1}}"#, "not both"),
+        (r#"{"m": {"same_as": "gpt-5"}, "M": {"same_as": "o3"}}"#, "listed twice"),
+        ("[]", "a member for each model"),
+    ] {
+        let message = Prices::with_file(contents.as_bytes()).unwrap_err().to_string();
+        assert!(message.contains(cause) && message.contains("line 1"), "{message}");
+    }
+}

@@ -1,0 +1,138 @@
+//! Periods, the session tree, findings and filters.
+
+use std::collections::BTreeSet;
+
+use jiff::tz::TimeZone;
+use stepfeed_insight::{
+    Analyst, BreakTally, Filter, Finding, LatestTally, Lifetime, NoSuchSession, OverviewTally,
+    Period, PeriodTally, SessionTally, Usd, demo,
+};
+
+use crate::session::{MINUTE_MS, SONNET, START_MS, Session, text};
+
+fn named(id: &str, parent: Option<&str>, minute: u64) -> Session {
+    let session = Session::on(SONNET).label(|labels| {
+        (labels.session, labels.parent_session) = (id.to_owned(), parent.and_then(text));
+    });
+    session.idle(minute).writes(0, 9_000)
+}
+
+fn findings(session: Session) -> Vec<Finding> {
+    Analyst::default().view(OverviewTally::default(), [session]).findings
+}
+
+#[test]
+fn days_follow_the_zone_across_a_clock_change() {
+    // 2026-03-29 in Berlin runs for 23 hours, from 23:00 UTC on the day before.
+    let midnight_ms = 1_774_738_800_000;
+    let times = [0, 1, 23 * 60 * MINUTE_MS, 23 * 60 * MINUTE_MS + 1].map(|ms| midnight_ms - 1 + ms);
+    let session = times.into_iter().fold(Session::on(SONNET), |it, ms| it.at(ms).reads(0, 9));
+    let time_zone = TimeZone::posix("CET-1CEST,M3.5.0,M10.5.0/3").unwrap();
+    let analyst = Analyst { time_zone, ..Analyst::default() };
+    let steps = |period: Period| {
+        let rows = analyst.view(PeriodTally::new(period, None), [&session]);
+        Vec::from_iter(
+            rows.iter().map(|it| format!("{} {}", period.label(it.start), it.totals.steps)),
+        )
+    };
+    assert_eq!(steps(Period::Day), ["2026-03-28 1", "2026-03-29 2", "2026-03-30 1"]);
+    assert_eq!(steps(Period::Week), ["2026-03-23 3", "2026-03-30 1"]);
+    assert_eq!(steps(Period::Month), ["2026-03 4"]);
+}
+
+#[test]
+fn subagents_follow_their_parents_and_no_session_is_lost() {
+    let sessions = [
+        named("old", None, 0),
+        named("second", Some("old"), 9),
+        named("first", Some("old"), 1),
+        named("nested", Some("first"), 2),
+        named("orphan", Some("gone"), 5),
+        named("circle", Some("circle"), 3),
+    ];
+    let tree = Analyst::default().view(SessionTally::default(), &sessions);
+    let rows: Vec<_> = tree.rows.iter().map(|row| (row.short_id.as_str(), row.depth)).collect();
+    let family = [("old", 0), ("first", 1), ("nested", 2), ("second", 1)];
+    assert_eq!(rows, [&[("orphan", 0)][..], &family, &[("circle", 0)]].concat());
+    assert_eq!(tree.subagents(&tree.rows[1]).len(), 3);
+
+    let latest = Analyst::default().view(LatestTally::default(), &sessions).unwrap();
+    assert_eq!(latest.session.labels.session, "old");
+}
+
+#[test]
+fn a_short_id_finds_its_session_and_an_ambiguous_one_says_so() {
+    let sessions = [
+        named("019b6f2e-aaaa", None, 3),
+        named("019b6f2e-aaaa/agent-a83f0d1", Some("019b6f2e-aaaa"), 4),
+        named("019b6f2e-bbbb", None, 0),
+    ];
+    let tree = Analyst::default().view(SessionTally::default(), sessions);
+    let ids: Vec<_> = tree.rows.iter().map(|row| &row.short_id).collect();
+    assert_eq!(ids, ["019b6f2e-a", "019b6f2e-a/agent-a8", "019b6f2e-b"]);
+    for row in &tree.rows {
+        assert_eq!(tree.find(&row.short_id), Ok(row));
+    }
+    assert!(matches!(tree.find("019b"), Err(NoSuchSession::Ambiguous { count: 3, .. })));
+    assert_eq!(tree.find("f"), Err(NoSuchSession::Unknown("f".into())));
+}
+
+#[test]
+fn a_filter_keeps_a_break_whose_baseline_it_leaves_out() {
+    let session = Session::on(SONNET).writes(0, 50_000).idle(9).writes(0, 50_000);
+    let breaks = |since_ms, until_ms| {
+        let filter = Filter { since_ms, until_ms, ..Filter::default() };
+        Analyst { filter, ..Analyst::default() }.view(BreakTally::default(), [&session])
+    };
+    let second_ms = Some(START_MS + 9 * MINUTE_MS);
+    assert_eq!(breaks(second_ms, None), session.breaks());
+    assert_eq!(breaks(None, second_ms), []);
+}
+
+#[test]
+fn an_hour_pays_only_where_it_spans_a_pause() {
+    let cents = |cents: f64| Usd::from_dollars(cents / 100.0);
+    let finding = |used, pauses, cost_5m, cost_1h| {
+        [Finding::Lifetime {
+            used,
+            steps: 2,
+            pauses,
+            cost_5m: cents(cost_5m),
+            cost_1h: cents(cost_1h),
+        }]
+    };
+    let short = |minutes| Session::on(SONNET).writes(0, 100_000).idle(minutes).writes(0, 100_000);
+    let long = Session::on(SONNET).writes_1h(0, 100_000).idle(20).writes_1h(100_000, 0);
+    assert_eq!(findings(short(20)), finding(Lifetime::FiveMinutes, 1, 75.0, 63.0));
+    assert_eq!(findings(short(90)), finding(Lifetime::FiveMinutes, 0, 75.0, 120.0));
+    assert_eq!(findings(long), finding(Lifetime::OneHour, 1, 75.0, 63.0));
+    assert!(
+        findings(short(20))[0].to_string().starts_with("A 1-hour cache would have cost $0.12 less")
+    );
+}
+
+#[test]
+fn large_prompts_that_never_read_are_a_finding() {
+    let thrice = |size| (0..3).fold(Session::on("house"), |it, _| it.step(size, None, None));
+    assert!(findings(thrice(20_000))[0].to_string().ends_with("not cached, or not reported."));
+    assert_eq!(findings(thrice(900)), []);
+    assert_eq!(findings(thrice(20_000).reads(20_000, 5)), []);
+}
+
+#[test]
+fn what_is_unknown_is_said_and_is_not_zero() {
+    let session = Session::on("house").step(20_000, None, None);
+    let overview = Analyst::default().view(OverviewTally::default(), [session]);
+    assert_eq!((overview.totals.cost.usd(), overview.totals.hit_ratio()), (None, None));
+    assert_eq!(overview.caveats()[0], "Unpriced: house, 20.0k tokens in 1 step.");
+}
+
+#[test]
+fn the_demo_has_every_cause_within_a_week() {
+    let filter = Filter { since_ms: Some(START_MS - 7 * 1440 * MINUTE_MS), ..Filter::default() };
+    let view = |analyst: Analyst| analyst.view(OverviewTally::default(), demo::sessions(START_MS));
+    let overview = view(Analyst { filter, ..Analyst::default() });
+    assert_eq!(overview, view(Analyst::default()));
+    assert_eq!(overview.causes.iter().map(|row| &row.cause).collect::<BTreeSet<_>>().len(), 10);
+    assert_eq!(overview.totals.cost.unpriced(), 0);
+}
