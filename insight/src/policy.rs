@@ -98,9 +98,14 @@ impl Family {
         }
     }
 
-    /// Whether the cache may miss for no reason. One that charges for writes promises its hits.
+    /// Whether the cache may miss for no reason. Of the lesser known, one that reports writes is
+    /// taken to promise its hits.
     pub(crate) fn is_best_effort(self, reports_writes: bool) -> bool {
-        self != Self::Claude && !reports_writes
+        match self {
+            Self::Claude => false,
+            Self::OpenAi | Self::Gemini => true,
+            Self::KimiK3 | Self::Other | Self::Unnamed => !reports_writes,
+        }
     }
 
     /// The most that a healthy read can trail the previous prompt by.
