@@ -104,7 +104,7 @@ impl Agent {
     }
 
     pub(super) fn records_effort(self) -> bool {
-        matches!(self, Self::ClaudeCode | Self::Pi | Self::Omp)
+        matches!(self, Self::ClaudeCode | Self::Opencode | Self::Pi | Self::Omp)
     }
 
     pub(super) fn records_tier(self) -> bool {

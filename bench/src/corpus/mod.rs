@@ -96,7 +96,7 @@ pub enum Error {
     Database(#[from] rusqlite::Error),
 }
 
-/// Writes one agent's store into `home`, which must be empty or absent, with `truth.json` beside it.
+/// Writes one agent's store and its `truth.json` into `home`, which must be empty or absent.
 pub fn generate(spec: &Spec, home: &Path) -> Result<Truth, Error> {
     spec.check()?;
     fs::create_dir_all(home)?;
@@ -110,7 +110,7 @@ pub fn generate(spec: &Spec, home: &Path) -> Result<Truth, Error> {
     Ok(truth)
 }
 
-/// Adds one healthy call to the latest session in `home`, as its agent would, and updates the truth.
+/// Adds one healthy call to the latest session, as its agent would, and updates the truth.
 pub fn append_call(home: &Path) -> Result<Truth, Error> {
     let mut truth = Truth::load(home)?;
     truth.spec.check()?;

@@ -176,7 +176,7 @@ impl Player {
         let at_ms = previous.at_ms + self.gap_ms(previous, cause);
         self.change_settings(cause);
 
-        let Tokens { input, .. } = previous.tokens;
+        let input = previous.tokens.input;
         let reports_writes = previous.settings.model.reports_writes;
         let reusable = previous.tokens.prompt() - if reports_writes { input } else { 0 };
         let prompt = match cause {

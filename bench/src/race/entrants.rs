@@ -1,4 +1,4 @@
-//! Who takes part, and the fastest command line of each that gives a priced report.
+//! Who takes part, and the command line of each.
 
 use std::ffi::OsString;
 use std::io::BufRead;

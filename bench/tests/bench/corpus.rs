@@ -105,8 +105,10 @@ fn every_cause_is_planted_where_the_records_can_show_it() {
             Agent::ClaudeCode => {
                 &[ToolsChanged, SystemChanged, MessagesChanged, SettingsChanged, AgentUpgraded]
             }
-            Agent::Codex | Agent::Pi | Agent::Omp => &[SettingsChanged, ProviderMiss],
-            Agent::Gemini | Agent::Opencode => &[ProviderMiss],
+            Agent::Codex | Agent::Opencode | Agent::Pi | Agent::Omp => {
+                &[SettingsChanged, ProviderMiss]
+            }
+            Agent::Gemini => &[ProviderMiss],
             Agent::Kimi | Agent::RooCode | Agent::ZooCode => &[],
         };
         let expected = [Compacted, ModelChanged, Expired, PrefixChanged].iter().chain(own).copied();

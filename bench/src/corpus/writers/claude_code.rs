@@ -81,11 +81,15 @@ impl Writer<'_> {
             }
         };
         if call.follows_compaction() {
-            self.record(call, at_ms, &object! {
-                "type": "system", "subtype": "compact_boundary", "content": "Conversation compacted",
-                "level": "info",
-                "compactMetadata": object! { "trigger": "auto", "preTokens": 150_000 },
-            })?;
+            self.record(
+                call,
+                at_ms,
+                &object! {
+                    "type": "system", "subtype": "compact_boundary", "content": "Compacted",
+                    "level": "info",
+                    "compactMetadata": object! { "trigger": "auto", "preTokens": 150_000 },
+                },
+            )?;
             self.record(call, at_ms, &user(pen.prose(9000)).with("isCompactSummary", &true))?;
         }
         if call.opens_turn {
@@ -132,16 +136,21 @@ impl Writer<'_> {
         let tool_use = token("toolu_", call.id);
         for tick in 0..pen.repeats(7.5) {
             let data = if pen.chance(60) {
-                object! { "type": "hook_progress", "hookEvent": "PostToolUse", "command": "callback" }
+                object! { "type": "hook_progress", "hookEvent": "PostToolUse", "command": "lint" }
             } else {
                 object! {
                     "type": "bash_progress", "output": pen.code(60), "fullOutput": pen.code(250),
                     "elapsedTimeSeconds": tick, "totalLines": pen.below(90),
                 }
             };
-            self.record(call, call.at_ms + 400, &object! {
-                "type": "progress", "data": data, "toolUseID": tool_use, "parentToolUseID": tool_use,
-            })?;
+            self.record(
+                call,
+                call.at_ms + 400,
+                &object! {
+                    "type": "progress", "data": data, "toolUseID": tool_use,
+                    "parentToolUseID": tool_use,
+                },
+            )?;
         }
         // The agent keeps a tool's output twice: as the model saw it, and for display.
         let output = pen.code(4550);

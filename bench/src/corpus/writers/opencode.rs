@@ -56,7 +56,7 @@ impl Writer<'_> {
     fn write(&self) -> rusqlite::Result<()> {
         let Self { pen, session, .. } = self;
         self.database.execute(
-            "INSERT OR REPLACE INTO session VALUES (?, ?, ?, 'calm-otter', ?, 'Work', '1.19.5', ?, ?)",
+            "INSERT OR REPLACE INTO session VALUES (?, ?, ?, 'otter', ?, 'Work', '1.19.5', ?, ?)",
             params![
                 session_id(session.id),
                 session.project,
@@ -109,7 +109,7 @@ impl Writer<'_> {
         };
         let data = data.and(&usage).and(&model(call)).and(&object! {
             "time": object! { "created": call.at_ms, "completed": call.at_ms + 900 },
-            "finish": finish,
+            "variant": call.settings.effort(), "finish": finish,
         });
 
         let snapshot = token("", pen.bits());
