@@ -11,7 +11,8 @@ use crate::corpus::pen::{Pen, token, uuid};
 use crate::corpus::session::{Call, Session};
 
 pub(super) fn session_name(session: &Session) -> String {
-    format!("{}/{}", session_id(session), agent_id(session))
+    let root = session_id(session);
+    if session.parent.is_some() { format!("{root}/{}", agent_id(session)) } else { root }
 }
 
 fn session_id(session: &Session) -> String {
