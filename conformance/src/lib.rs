@@ -1,1 +1,24 @@
-//! Runs usage-steps-v1 test vectors on any implementation.
+#![doc = include_str!("../README.md")]
+
+mod area;
+mod case;
+mod error;
+mod files;
+mod index;
+mod judge;
+mod process;
+mod report;
+#[cfg(feature = "stepfeed")]
+mod stepfeed;
+mod suite;
+mod sums;
+
+pub use case::{Breakdown, Case, Implementation, Observed, Question};
+pub use error::LoadError;
+pub use judge::Failure;
+pub use process::Process;
+pub use report::{Counts, Outcome, Report};
+#[cfg(feature = "stepfeed")]
+pub use stepfeed::Stepfeed;
+pub use suite::Suite;
+pub use sums::{verify_sums, write_sums};

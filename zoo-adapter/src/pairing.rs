@@ -135,14 +135,14 @@ impl Request {
         let Some(counts) = Counts::of(&record)? else { return Ok(None) };
         let ts = self.ts.ok_or(SkipReason::BadTime)?;
         let tokens = math.tokens(counts, &record, ts);
-        let in_request = record.request.flatten().and_then(Environment::into_model);
+        let environment = record.request.flatten().unwrap_or(self.turns);
         Ok(Some(TaskStep {
             ts,
             position: self.position,
             tokens,
             cost_usd: tokens::cost(record.cost.flatten()),
             cancel_reason: record.cancel_reason.flatten(),
-            model: record.model_id.flatten().or(in_request).or(self.turns.into_model()),
+            model: record.model_id.flatten().or(environment.into_model()),
             provider: record.api_provider.flatten(),
             after_compaction: self.after_compaction,
         }))
