@@ -1,1 +1,20 @@
-//! The durable store and provider of the usage-steps-v1 feed.
+#![doc = include_str!("../README.md")]
+
+mod calls;
+mod cursor;
+mod error;
+mod feed;
+mod forget;
+mod health;
+mod history;
+mod operations;
+mod scan;
+mod store;
+mod writer;
+
+pub use calls::SessionInfo;
+pub use error::Error;
+pub use feed::Feed;
+pub use health::{Conflict, Health, SkippedInSource};
+pub use operations::Reply;
+pub use scan::{Progress, Scan};

@@ -110,3 +110,26 @@ impl Call {
         }
     }
 }
+
+impl<Text> Labels<Text> {
+    /// The same labels with each text converted.
+    pub fn map<'a, To>(&'a self, convert: impl Fn(&'a Text) -> To) -> Labels<To> {
+        let optional = |text: &'a Option<Text>| text.as_ref().map(&convert);
+        Labels {
+            harness: convert(&self.harness),
+            session: convert(&self.session),
+            parent_session: optional(&self.parent_session),
+            project: optional(&self.project),
+            provider: optional(&self.provider),
+            model: optional(&self.model),
+            service_tier_applied: optional(&self.service_tier_applied),
+            service_tier_served: optional(&self.service_tier_served),
+            effort: optional(&self.effort),
+            agent_version: optional(&self.agent_version),
+            finish: optional(&self.finish),
+            miss_reason: optional(&self.miss_reason),
+            run_id: optional(&self.run_id),
+            context_limit: self.context_limit,
+        }
+    }
+}

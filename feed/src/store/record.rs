@@ -1,0 +1,89 @@
+//! A call, with all that the store knows about it.
+
+use stepfeed_contract::{Judgement, Step, StepRow, StepSource};
+use stepfeed_harnesses::{Call, Sighting};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use crate::cursor::Issuer;
+
+/// Where a record came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    Runner,
+    Inserted,
+    /// The source with this id.
+    Source(i64),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Record {
+    /// The best sighting so far. Its `step_ref` may have a suffix.
+    pub sighting: Sighting,
+    pub origin: Origin,
+    /// How many bytes were added to `step_ref`, because an earlier call has the same one.
+    pub suffix_len: usize,
+    /// The number of its row, or `None` until the row as it is now has been given one.
+    pub cursor: Option<u64>,
+    /// Whether its rows go to the feed. One that was old when first seen is history only.
+    pub is_live: bool,
+    pub judgement: Judgement,
+}
+
+impl Record {
+    pub(crate) fn call(&self) -> &Call {
+        &self.sighting.call
+    }
+
+    pub(crate) fn at_ms(&self) -> u64 {
+        self.call().occurred_at_ms
+    }
+
+    /// Its place in its session.
+    pub(crate) fn place(&self) -> (u64, u64, &str) {
+        (self.at_ms(), self.sighting.order, &self.call().step_ref)
+    }
+
+    /// The two hashes under which the lookup knows it.
+    pub(crate) fn hashes(&self) -> [u64; 2] {
+        [self.sighting.key, name_hash(self.call())]
+    }
+
+    /// Makes way for an earlier call that has the same `step_ref`.
+    pub(crate) fn add_suffix(&mut self) {
+        let suffix = match self.suffix_len {
+            0 => format!(":{}", self.at_ms()),
+            _ => format!(":{:x}", self.sighting.key),
+        };
+        self.suffix_len += suffix.len();
+        self.sighting.call.step_ref.push_str(&suffix);
+    }
+
+    /// The sighting as its reader gave it.
+    pub(crate) fn without_suffix(&self) -> Sighting {
+        let mut sighting = self.sighting.clone();
+        for _ in 0..self.suffix_len {
+            sighting.call.step_ref.pop();
+        }
+        sighting
+    }
+
+    pub(crate) fn to_step(&self) -> Step {
+        let source =
+            if self.origin == Origin::Runner { StepSource::Runner } else { StepSource::File };
+        Step { source, ..self.call().to_step() }
+    }
+
+    pub(crate) fn to_row(&self, cursors: &Issuer) -> StepRow {
+        let cursor = cursors.format(self.cursor.unwrap_or(0));
+        StepRow::new(cursor, self.to_step(), self.judgement.clone())
+    }
+}
+
+/// A hash of a call's identity on the wire.
+pub(crate) fn name_hash(call: &Call) -> u64 {
+    pair_hash(&call.labels.harness, &call.step_ref)
+}
+
+pub(super) fn pair_hash(harness: &str, name: &str) -> u64 {
+    xxh3_64_with_seed(name.as_bytes(), !xxh3_64(harness.as_bytes()))
+}

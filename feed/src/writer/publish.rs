@@ -1,0 +1,126 @@
+//! Judging what has changed, giving changed rows their cursors, and writing it all down.
+
+use stepfeed_contract::{Judge, Tokens};
+
+use super::workspace::{CHUNK_CALLS, Chunk, Workspace};
+use crate::error::Result;
+use crate::store::sessions::{Head, Session};
+use crate::store::{Record, chunks, window};
+
+impl Workspace<'_> {
+    pub(super) fn publish(&mut self) -> Result<()> {
+        let mut sessions: Vec<_> = self.sessions.drain().map(|(_, session)| session).collect();
+        sessions.sort_by_key(|session| (session.heads.last().map(|it| it.last_ms), session.id()));
+        for mut session in sessions {
+            // The heads' sums are still those from before the change.
+            let read_cache_before = session.reads_cache();
+            self.reshape(&mut session)?;
+            let judge_all = session.reads_cache() != read_cache_before;
+            self.judge(&mut session, judge_all)?;
+            session.heads.retain(|head| head.calls > 0);
+            session.save(self.db)?;
+        }
+        self.chunks.clear();
+        window::withdraw(self.db, std::mem::take(&mut self.withdrawn))
+    }
+
+    /// Splits the chunks that late calls have made too long, and brings the heads up to date.
+    fn reshape(&mut self, session: &mut Session) -> Result<()> {
+        let mut index = 0;
+        while let Some(&Head { id, .. }) = session.heads.get(index) {
+            if self.has_changed(id) {
+                while let Some(start) = last_split_point(&self.chunk(id)?.records) {
+                    let id = self.split_off(id, start)?;
+                    session.heads.insert(index + 1, Head { id, ..Head::default() });
+                }
+                session.heads[index] = Head::of(id, &self.chunk(id)?.records);
+            }
+            index += 1;
+        }
+        Ok(())
+    }
+
+    fn has_changed(&self, id: chunks::ChunkId) -> bool {
+        self.chunks.get(&id).is_some_and(|chunk| chunk.has_changed)
+    }
+
+    /// Judges each changed chunk, and those after it up to the next step that is a baseline.
+    fn judge(&mut self, session: &mut Session, judge_all: bool) -> Result<()> {
+        let fresh = Judge::new(&session.info.harness, session.reads_cache());
+        let mut running = None;
+        for index in 0..session.heads.len() {
+            let head = session.heads[index];
+            let must_judge = judge_all || self.has_changed(head.id);
+            let mut judge = match running.take() {
+                Some(judge) => judge,
+                None if must_judge => self.resume(fresh.clone(), &session.heads[..index])?,
+                None => continue,
+            };
+            self.chunk(head.id)?;
+            let chunk = self.chunks.remove(&head.id).unwrap_or_default();
+            self.judge_chunk(chunk, &mut judge, session, index)?;
+
+            let next_changed =
+                session.heads.get(index + 1).is_some_and(|it| self.has_changed(it.id));
+            running = Some(judge).filter(|_| must_judge || next_changed || !head.has_baseline);
+        }
+        Ok(())
+    }
+
+    /// Puts a judge where it would be after these chunks.
+    fn resume(&mut self, mut judge: Judge, before: &[Head]) -> Result<Judge> {
+        if let Some(head) = before.iter().rfind(|head| head.has_baseline) {
+            let mut calls = self.chunk(head.id)?.records.iter().map(Record::call);
+            if let Some(call) =
+                calls.rfind(|call| call.is_step() && call.tokens.cache_read.is_some())
+            {
+                judge.judge(&call.tokens, call.request_body_len);
+            }
+        } else if before.iter().any(|head| head.steps > 0) {
+            judge.judge(&Tokens::default(), None);
+        }
+        Ok(judge)
+    }
+
+    fn judge_chunk(
+        &mut self,
+        Chunk { mut records, has_changed }: Chunk,
+        judge: &mut Judge,
+        session: &mut Session,
+        index: usize,
+    ) -> Result<()> {
+        let cursor_before = self.meta.last_cursor;
+        for record in records.iter_mut().filter(|record| record.call().is_step()) {
+            let judgement = judge.judge(&record.call().tokens, record.call().request_body_len);
+            if record.cursor.is_none() || record.judgement != judgement {
+                self.withdraw(record);
+                self.meta.last_cursor += 1;
+                (record.cursor, record.judgement) = (Some(self.meta.last_cursor), judgement);
+                session.last_cursor = self.meta.last_cursor;
+            }
+        }
+        if !has_changed && self.meta.last_cursor == cursor_before {
+            return Ok(());
+        }
+
+        let sent = records.iter().filter(|it| it.is_live && it.cursor > Some(cursor_before));
+        window::append(self.db, session.id(), sent, self.now_ms)?;
+        let id = session.heads[index].id;
+        chunks::save(self.db, id, &records)?;
+        session.heads[index] = Head::of(id, &records);
+
+        if let Some(latest) = records.last().map(|record| &record.call().labels)
+            && session.heads[index + 1..].iter().all(|head| head.calls == 0)
+        {
+            session.info.parent_session.clone_from(&latest.parent_session);
+            session.info.project.clone_from(&latest.project);
+        }
+        Ok(())
+    }
+}
+
+/// Where the last piece of an overlong chunk starts. Calls of one millisecond stay together.
+fn last_split_point(records: &[Record]) -> Option<usize> {
+    let latest = records.len().checked_sub(CHUNK_CALLS).filter(|&latest| latest >= CHUNK_CALLS)?;
+    (1..=latest).rfind(|&index| records[index - 1].at_ms() != records[index].at_ms())
+}

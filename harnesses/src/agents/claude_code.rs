@@ -1,0 +1,322 @@
+//! Claude Code: a transcript of JSON lines for each session and subagent.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use stepfeed_contract::Tokens;
+
+use super::{Agent, Claim, ends_in};
+use crate::json::{Count, Flag, List, Object, Text, Time, finder, head, member_value};
+use crate::lines::{self, LineReader};
+use crate::output::{Draft, Output, Skip, is_used};
+use crate::sighting::key;
+use crate::{CallKind, Home, Labels, Likeness, ReadError, ReadOptions, Source, file};
+
+const HARNESS: &str = "claude-code";
+/// The file of compaction calls, in which the model and the usage are on different lines.
+const SIDE_CALLS_STEM: &str = "calls";
+/// How many records of version 1.0's subagents are remembered. A parent is always a recent one.
+const CHAIN_LINKS_KEPT: usize = 512;
+
+#[derive(Debug)]
+pub(super) struct ClaudeCode;
+
+impl Agent for ClaudeCode {
+    fn roots(&self, home: &Home) -> Vec<(&'static str, PathBuf)> {
+        let folders = [
+            home.overridden_or("CLAUDE_CONFIG_DIR", ".claude"),
+            home.overridden_or("XDG_CONFIG_HOME", ".config").join("claude"),
+        ];
+        folders.map(|folder| (HARNESS, folder.join("projects"))).into()
+    }
+
+    fn is_source(&self, below_root: &[&str]) -> bool {
+        ends_in(below_root, &[".jsonl", ".jsonl.record"])
+    }
+
+    fn claim(&self, _: &Path, head: &[u8]) -> Option<Claim> {
+        let strings = [
+            "parentUuid",
+            "isSidechain",
+            "leafUuid",
+            "queue-operation",
+            "file-history-snapshot",
+            "cache_read_input_tokens",
+        ];
+        Claim::by_string(HARNESS, head, &strings)
+    }
+
+    fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
+        let stem = file::name(&source.path).split('.').next().unwrap_or_default().to_owned();
+        lines::read(&source.path, Transcript { stem, ..Transcript::default() }, out)
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Record<'a> {
+    #[serde(borrow)]
+    r#type: Text<'a>,
+    subtype: Text<'a>,
+    uuid: Text<'a>,
+    parent_uuid: Text<'a>,
+    timestamp: Time<'a>,
+    session_id: Text<'a>,
+    agent_id: Text<'a>,
+    is_sidechain: Flag,
+    request_id: Text<'a>,
+    request_session_id: Text<'a>,
+    forked_from: Object<ForkedFrom<'a>>,
+    cwd: Text<'a>,
+    version: Text<'a>,
+    effort: Text<'a>,
+    message: Object<Response<'a>>,
+    attachment: Object<Box<Attachment<'a>>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ForkedFrom<'a> {
+    #[serde(borrow)]
+    session_id: Text<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Response<'a> {
+    #[serde(borrow, alias = "requestId")]
+    id: Text<'a>,
+    model: Text<'a>,
+    stop_reason: Text<'a>,
+    usage: Object<Usage<'a>>,
+    diagnostics: Object<Diagnostics<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Attachment<'a> {
+    #[serde(borrow)]
+    r#type: Text<'a>,
+    source: Text<'a>,
+    sent: Object<Response<'a>>,
+    came: Object<Response<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Diagnostics<'a> {
+    #[serde(borrow)]
+    cache_miss_reason: Object<MissReason<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct MissReason<'a> {
+    #[serde(borrow)]
+    r#type: Text<'a>,
+}
+
+/// The usage of a response, or of one of its iterations.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Usage<'a> {
+    input_tokens: Count,
+    cache_read_input_tokens: Count,
+    cache_creation_input_tokens: Count,
+    cache_creation: Object<Lifetimes>,
+    output_tokens: Count,
+    output_tokens_details: Object<OutputDetails>,
+    #[serde(borrow)]
+    service_tier: Text<'a>,
+    speed: Text<'a>,
+    iterations: List<Usage<'a>>,
+    r#type: Text<'a>,
+    model: Text<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Lifetimes {
+    ephemeral_5m_input_tokens: Count,
+    ephemeral_1h_input_tokens: Count,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct OutputDetails {
+    thinking_tokens: Count,
+}
+
+impl Usage<'_> {
+    fn tokens(&self) -> Tokens {
+        let short = self.cache_creation.ephemeral_5m_input_tokens;
+        let long = self.cache_creation.ephemeral_1h_input_tokens;
+        // Behind a gateway the split is zero beside a positive total.
+        let split_holds =
+            self.cache_creation_input_tokens.0 == Some(short.or_zero() + long.or_zero());
+        Tokens {
+            input: self.input_tokens.0,
+            cache_read: self.cache_read_input_tokens.0,
+            cache_write: self.cache_creation_input_tokens.0,
+            cache_write_5m: short.0.filter(|_| split_holds),
+            cache_write_1h: long.0.filter(|_| split_holds),
+            output: self.output_tokens.0,
+            // The agent writes 0 when the server sent no count.
+            reasoning: self.output_tokens_details.thinking_tokens.0.filter(|&count| count > 0),
+        }
+    }
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Transcript {
+    stem: String,
+    first_timestamp: Option<u64>,
+    /// The model of the side call whose answer comes next.
+    sent_model: Option<String>,
+    after_compaction: bool,
+    /// For version 1.0's subagents: the hash of a record's uuid, and the uuid of its chain's root.
+    chains: VecDeque<(u64, String)>,
+}
+
+impl LineReader for Transcript {
+    type Record<'a> = Record<'a>;
+
+    fn wants(&mut self, line: &[u8]) -> bool {
+        let may_be_a_chain_link = || {
+            !self.stem.starts_with("agent-")
+                && member_value(line, finder!(r#""isSidechain""#))
+                    .is_some_and(|value| value.starts_with(b"true"))
+        };
+        self.first_timestamp.is_none()
+            || self.stem == SIDE_CALLS_STEM
+            || finder!(r#""usage""#).find(line).is_some()
+            || finder!(r#""compact_boundary""#).find(head(line, 1_024)).is_some()
+            || may_be_a_chain_link()
+    }
+
+    fn take(&mut self, record: Record<'_>, number: u64, out: &mut Output) -> Result<(), Skip> {
+        self.first_timestamp = self.first_timestamp.or_else(|| record.timestamp.ms());
+        self.after_compaction |= record.subtype.is("compact_boundary");
+        let subagent = match record.agent_id.get() {
+            _ if !record.is_sidechain.0 => None,
+            Some(agent) => Some(agent.to_owned()),
+            None => Some(self.chain_root(&record)),
+        };
+
+        let attachment = &record.attachment;
+        let response = if record.r#type.is("assistant") {
+            &record.message
+        } else if attachment.r#type.is("model_call") {
+            attachment.sent.model.update(&mut self.sent_model);
+            &attachment.came
+        } else {
+            return Ok(());
+        };
+        if response.model.is("<synthetic>") || !is_used(&response.usage.tokens()) {
+            return Ok(());
+        }
+        let taken = self.response(&record, response, subagent.as_deref(), number, out);
+        self.after_compaction = false;
+        taken
+    }
+}
+
+impl Transcript {
+    /// Follows a record of a subagent that has no id up to its first record.
+    fn chain_root(&mut self, record: &Record<'_>) -> String {
+        let uuid = record.uuid.get().unwrap_or("sidechain");
+        let root = record.parent_uuid.get().map_or(uuid, |parent| {
+            let link = key(&[parent], &[]);
+            self.chains.iter().rfind(|(id, _)| *id == link).map_or(parent, |(_, root)| root)
+        });
+        let root = root.to_owned();
+        if self.chains.len() == CHAIN_LINKS_KEPT {
+            self.chains.pop_front();
+        }
+        self.chains.push_back((key(&[uuid], &[]), root.clone()));
+        root
+    }
+
+    fn response(
+        &self,
+        record: &Record<'_>,
+        response: &Response<'_>,
+        subagent: Option<&str>,
+        number: u64,
+        out: &mut Output,
+    ) -> Result<(), Skip> {
+        let id = response.id.get().or(record.request_id.get()).or(record.uuid.get());
+        let id = id.ok_or("it has usage but no id")?;
+        let step_ref = record.request_id.get().unwrap_or(id);
+        let at_ms = record.timestamp.ms();
+
+        let copied_from = record.request_session_id.get().or(record.forked_from.session_id.get());
+        let main = copied_from.or(record.session_id.get()).unwrap_or(&self.stem);
+        let own = subagent.map(|subagent| format!("{main}/{subagent}"));
+        let session = own.as_deref().unwrap_or(main);
+        let rank = [
+            2 * u64::from(subagent.is_some()) + u64::from(copied_from.is_some()),
+            at_ms.unwrap_or(u64::MAX),
+            self.first_timestamp.unwrap_or(u64::MAX),
+            number,
+        ];
+
+        let whole = &*response.usage;
+        let is_summary = record.attachment.source.is("compact")
+            || subagent.is_some_and(|subagent| subagent.starts_with("acompact"));
+        let labels = Labels {
+            harness: HARNESS,
+            session,
+            parent_session: subagent.and(Some(main)),
+            project: record.cwd.get(),
+            provider: id.starts_with("msg_bdrk_").then_some("bedrock"),
+            model: response.model.get().or(record.attachment.get().and(self.sent_model.as_deref())),
+            // The agent fills in `standard` when the server named no tier.
+            service_tier_applied: whole.speed.get().filter(|&speed| speed != "standard"),
+            service_tier_served: whole.service_tier.get().filter(|&tier| tier != "standard"),
+            effort: record.effort.get(),
+            agent_version: record.version.get(),
+            finish: response.stop_reason.get(),
+            miss_reason: response.diagnostics.cache_miss_reason.r#type.get(),
+            ..Labels::default()
+        };
+
+        let mut call = |index: usize, usage: &Usage<'_>, labels: Labels<&str>| {
+            let tokens = usage.tokens();
+            let [input, read, written] =
+                [tokens.input, tokens.cache_read, tokens.cache_write].map(|it| it.unwrap_or(0));
+            out.call(Draft {
+                // Some relays give every response the same id, so the counts are part of the key.
+                key: key(&[HARNESS, id], &[input, read, written, index as u64]),
+                rank,
+                likeness: Likeness::Streamed,
+                order: number,
+                step_ref: if index == 0 {
+                    step_ref.to_owned()
+                } else {
+                    format!("{step_ref}:{index}")
+                },
+                at_ms,
+                kind: if is_summary { CallKind::Summary } else { CallKind::Turn },
+                labels,
+                tokens,
+                cost_usd: None,
+                after_compaction: self.after_compaction && index == 0,
+            })
+        };
+        if whole.iterations.len() < 2 {
+            return call(0, whole, labels);
+        }
+        // With the advisor tool, one response is several model calls.
+        let advisor = format!("{session}/advisor");
+        whole.iterations.indexed().try_for_each(|(index, usage)| {
+            let mut labels = Labels { model: usage.model.get().or(labels.model), ..labels };
+            if usage.r#type.is("advisor_message") {
+                (labels.session, labels.parent_session) = (&advisor, Some(session));
+            }
+            labels.miss_reason = labels.miss_reason.filter(|_| index == 0);
+            call(index, usage, labels)
+        })
+    }
+}

@@ -1,0 +1,239 @@
+//! Gemini CLI: a chat is one JSON document in old versions, and JSON lines in new ones.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use stepfeed_contract::Tokens;
+
+use super::{Agent, Claim, Folder, ends_in, path_with_digest};
+use crate::json::{Count, Document, List, Object, Text, Time, finder, head, member_value, trim};
+use crate::lines::{self, LineReader};
+use crate::output::{Draft, Output, Skip};
+use crate::sighting::key;
+use crate::{Home, Labels, ReadError, ReadOptions, Source, file};
+
+const HARNESS: &str = "gemini";
+
+#[derive(Debug)]
+pub(super) struct Gemini;
+
+impl Agent for Gemini {
+    fn roots(&self, home: &Home) -> Vec<(&'static str, PathBuf)> {
+        let folder = home.overridden_or("GEMINI_CLI_HOME", "");
+        // The second is where the macOS sandbox keeps them.
+        [".gemini/tmp", ".cache/.gemini/tmp"].map(|tmp| (HARNESS, folder.join(tmp))).into()
+    }
+
+    fn folder(&self, below_root: &[&str]) -> Folder {
+        Folder::enter_if(matches!(below_root, [_] | [_, "chats", ..]))
+    }
+
+    fn is_source(&self, below_root: &[&str]) -> bool {
+        matches!(below_root, [_, "chats", _, ..]) && ends_in(below_root, &[".json", ".jsonl"])
+    }
+
+    fn claim(&self, _: &Path, head: &[u8]) -> Option<Claim> {
+        Claim::by_string(HARNESS, head, &["projectHash"])
+    }
+
+    fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
+        let path = &source.path;
+        let mut chat = Chat::at(path);
+        if path.extension().is_none_or(|extension| extension != "json") {
+            return lines::read(path, chat, out);
+        }
+        let mut document = Document::read(path)?;
+        let record = document.parse().map_err(ReadError::Json)?;
+        out.start_over();
+        chat.whole(&record, 0, out);
+        Ok(())
+    }
+}
+
+/// A header, a message or a change. The old form is a header with all the messages.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Record<'a> {
+    #[serde(borrow)]
+    session_id: Text<'a>,
+    start_time: Time<'a>,
+    kind: Text<'a>,
+    messages: List<Record<'a>>,
+    #[serde(rename = "$set")]
+    set: Object<Snapshot<'a>>,
+    id: Text<'a>,
+    r#type: Text<'a>,
+    timestamp: Time<'a>,
+    model: Text<'a>,
+    tokens: Object<Usage>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Snapshot<'a> {
+    #[serde(borrow)]
+    messages: List<Record<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Usage {
+    input: Count,
+    cached: Count,
+    tool: Count,
+    output: Count,
+    thoughts: Count,
+}
+
+impl Usage {
+    fn tokens(&self) -> Tokens {
+        let uncached = |input: u64| input.saturating_sub(self.cached.or_zero());
+        Tokens {
+            input: self.input.0.map(|input| uncached(input) + self.tool.or_zero()),
+            cache_read: self.cached.0,
+            output: self.output.0.or(self.thoughts.0).and(Some(self.spoken_and_thought())),
+            reasoning: self.thoughts.0,
+            ..Tokens::default()
+        }
+    }
+
+    fn spoken_and_thought(&self) -> u64 {
+        self.output.or_zero() + self.thoughts.or_zero()
+    }
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Chat {
+    /// The file's stem, until the header says otherwise.
+    session: String,
+    parent: Option<String>,
+    project: Option<String>,
+    has_header: bool,
+    started_ms: Option<u64>,
+    /// The quoted id of the latest step, which is written again as each of its tools ends.
+    latest_step: Option<String>,
+    /// A hash of the start of the latest summary, which every later snapshot repeats.
+    latest_summary: u64,
+    after_compaction: bool,
+}
+
+impl LineReader for Chat {
+    type Record<'a> = Record<'a>;
+
+    fn wants(&mut self, line: &[u8]) -> bool {
+        let start = head(line, 256);
+        let is_snapshot = finder!(r#""$set""#).find(head(line, 16)).is_some();
+        self.look_for_summary(if is_snapshot { line } else { start });
+
+        let id = member_value(head(start, 64), finder!(r#""id""#)).filter(|_| !is_snapshot);
+        let is_repeat = id.zip(self.latest_step.as_ref()).is_some_and(|(id, latest)| {
+            id.starts_with(latest.as_bytes()) && finder!(r#"{"id""#).find(&line[1..]).is_none()
+        });
+        !self.has_header || (!is_repeat && finder!(r#""tokens""#).find(line).is_some())
+    }
+
+    fn take(&mut self, record: Record<'_>, number: u64, out: &mut Output) -> Result<(), Skip> {
+        self.whole(&record, number, out);
+        self.message(&record, number, out)
+    }
+}
+
+impl Chat {
+    fn at(path: &Path) -> Self {
+        let chats = path.ancestors().skip(1).find(|folder| file::name(folder) == "chats");
+        let folder = file::ancestor(path, 1);
+        Self {
+            session: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+            parent: chats.filter(|&chats| chats != folder).map(|_| file::name(folder).to_owned()),
+            project: chats.and_then(|chats| project(file::ancestor(chats, 1))),
+            ..Self::default()
+        }
+    }
+
+    fn look_for_summary(&mut self, text: &[u8]) {
+        if let Some(at) = finder!(r#""<state_snapshot>"#).find(text) {
+            let summary = xxhash_rust::xxh3::xxh3_64(head(&text[at..], 96));
+            self.after_compaction |=
+                std::mem::replace(&mut self.latest_summary, summary) != summary;
+        }
+    }
+
+    /// Takes a record's header, and the messages that it lists.
+    fn whole(&mut self, record: &Record<'_>, number: u64, out: &mut Output) {
+        if let Some(id) = record.session_id.owned().filter(|_| !self.has_header) {
+            (self.has_header, self.started_ms) = (true, record.start_time.ms());
+            if !record.kind.is("subagent") {
+                self.session = id;
+            } else if id != self.session {
+                // Before subagents had folders, they carried their parent's id.
+                self.parent.get_or_insert(id);
+            }
+        }
+        // A summary in a snapshot precedes the next new step, not the old ones that it lists.
+        let after_compaction = std::mem::take(&mut self.after_compaction);
+        for (index, message) in record.messages.indexed().chain(record.set.messages.indexed()) {
+            let order = if number == 0 { index as u64 } else { number };
+            if let Err(reason) = self.message(message, order, out) {
+                out.skip(format_args!("message {index}"), reason);
+            }
+        }
+        self.after_compaction = after_compaction;
+    }
+
+    fn message(&mut self, message: &Record<'_>, order: u64, out: &mut Output) -> Result<(), Skip> {
+        let Some(usage) = message.tokens.get().filter(|_| message.r#type.is("gemini")) else {
+            return Ok(());
+        };
+        let id = message.id.get().ok_or("it has usage but no id")?;
+        let tokens = usage.tokens();
+        if crate::output::is_used(&tokens) {
+            self.latest_step = Some(format!("\"{id}\""));
+        }
+        out.call(Draft {
+            key: key(&[HARNESS, id], &[]),
+            rank: [
+                self.started_ms.unwrap_or(u64::MAX),
+                u64::from(self.project.is_none()),
+                order,
+                0,
+            ],
+            order,
+            step_ref: id.to_owned(),
+            at_ms: message.timestamp.ms(),
+            labels: Labels {
+                harness: HARNESS,
+                session: &self.session,
+                parent_session: self.parent.as_deref(),
+                project: self.project.as_deref(),
+                model: message.model.get(),
+                ..Labels::default()
+            },
+            tokens,
+            after_compaction: std::mem::take(&mut self.after_compaction),
+            ..Draft::default()
+        })
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Projects {
+    projects: Object<BTreeMap<String, IgnoredAny>>,
+}
+
+/// The project that a folder below `tmp` stands for.
+fn project(folder: &Path) -> Option<String> {
+    let noted = Document::read_or_empty(&folder.join(".project_root"));
+    if let Ok(path) = str::from_utf8(trim(noted.bytes()))
+        && !path.is_empty()
+    {
+        return Some(path.to_owned());
+    }
+    let mut list = Document::read_or_empty(&file::ancestor(folder, 2).join("projects.json"));
+    let Projects { projects } = list.parse().ok()?;
+    let paths = projects.keys().map(String::as_str);
+    path_with_digest(file::name(folder), paths, |path| Sha256::digest(path))
+}

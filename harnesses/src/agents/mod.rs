@@ -1,0 +1,123 @@
+//! One module for each agent, holding only what is particular to it.
+
+use std::path::{Path, PathBuf};
+
+use crate::output::Output;
+use crate::{Home, ReadError, ReadOptions, Source};
+
+#[cfg(feature = "claude-code")]
+mod claude_code;
+#[cfg(feature = "codex")]
+mod codex;
+#[cfg(feature = "gemini")]
+mod gemini;
+#[cfg(feature = "kimi")]
+mod kimi;
+#[cfg(feature = "opencode")]
+mod opencode;
+#[cfg(feature = "pi")]
+mod pi;
+#[cfg(feature = "zoo-code")]
+mod zoo_code;
+
+pub(crate) const AGENTS: &[&dyn Agent] = &[
+    #[cfg(feature = "claude-code")]
+    &claude_code::ClaudeCode,
+    #[cfg(feature = "codex")]
+    &codex::Codex,
+    #[cfg(feature = "gemini")]
+    &gemini::Gemini,
+    #[cfg(feature = "kimi")]
+    &kimi::KimiCli,
+    #[cfg(feature = "kimi")]
+    &kimi::KimiCode,
+    #[cfg(feature = "opencode")]
+    &opencode::Opencode,
+    #[cfg(feature = "pi")]
+    &pi::Pi,
+    #[cfg(feature = "zoo-code")]
+    &zoo_code::ZooCode,
+];
+
+/// A family of stores, and how to read them.
+pub(crate) trait Agent: std::fmt::Debug + Sync {
+    /// Where its stores may be, each with the harness that writes there. They need not exist.
+    fn roots(&self, home: &Home) -> Vec<(&'static str, PathBuf)>;
+
+    /// What to do with a folder, given its path below a root.
+    fn folder(&self, _below_root: &[&str]) -> Folder {
+        Folder::Enter
+    }
+
+    /// Whether a file is a source, given its path below a root.
+    fn is_source(&self, below_root: &[&str]) -> bool;
+
+    /// Claims a file that the user named, from its first bytes, or a folder, for which there are none.
+    fn claim(&self, path: &Path, head: &[u8]) -> Option<Claim>;
+
+    /// Another file whose changes are changes to the source.
+    fn companion(&self, _source: &Path) -> Option<PathBuf> {
+        None
+    }
+
+    /// Reads what is new in a source.
+    fn read(
+        &self,
+        source: &Source,
+        options: ReadOptions,
+        out: &mut Output,
+    ) -> Result<(), ReadError>;
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Folder {
+    Enter,
+    Ignore,
+    /// Its files are read together, as one source.
+    Source,
+}
+
+impl Folder {
+    fn enter_if(may_hold_sources: bool) -> Self {
+        if may_hold_sources { Self::Enter } else { Self::Ignore }
+    }
+}
+
+/// An agent's case that a file is its own.
+pub(crate) struct Claim {
+    pub harness: &'static str,
+    /// Where the evidence lies. The earliest wins, since a record can quote another agent's.
+    pub offset: usize,
+}
+
+impl Claim {
+    /// A claim that rests on the first of these JSON strings to occur in `head`.
+    fn by_string(harness: &'static str, head: &[u8], strings: &[&str]) -> Option<Self> {
+        let find = |text: &&str| memchr::memmem::find(head, format!("\"{text}\"").as_bytes());
+        strings.iter().filter_map(find).min().map(|offset| Self { harness, offset })
+    }
+}
+
+/// Whether a path's last component ends in one of these.
+fn ends_in(below_root: &[&str], endings: &[&str]) -> bool {
+    below_root.last().is_some_and(|name| endings.iter().any(|ending| name.ends_with(ending)))
+}
+
+/// The known path whose hash names a folder.
+fn path_with_digest<'a, Digest: AsRef<[u8]>>(
+    hex: &str,
+    paths: impl IntoIterator<Item = &'a str>,
+    digest: impl Fn(&str) -> Digest,
+) -> Option<String> {
+    let to_hex = |path| digest(path).as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
+    paths.into_iter().find(|path| String::eq(&to_hex(path), hex)).map(str::to_owned)
+}
+
+/// The three numbers of a version such as `0.153.2-alpha`. Development builds have none.
+fn release(version: &str) -> Option<[u32; 3]> {
+    let mut numbers = version.split(['.', '-', '+']).map(|number| number.parse().ok());
+    Some([numbers.next()??, numbers.next()??, numbers.next()??]).filter(|&it| it != [0; 3])
+}
+
+/// A record that an agent has left open this long will not be closed: its process was killed.
+const ABANDONED_AFTER_MS: u64 = 60 * 60 * 1000;

@@ -1,0 +1,111 @@
+//! The layouts with one JSON file for each session, message and part.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::message::{Layout, Message, Part, Session, Stored, Times};
+use crate::agents::ABANDONED_AFTER_MS;
+use crate::json::{Document, Object, Text};
+use crate::output::Output;
+use crate::{ReadError, file};
+
+/// Reads a session's folder of messages, or one message.
+pub(super) fn read(path: &Path, out: &mut Output) -> Result<(), ReadError> {
+    let (folder, messages) = match path.is_dir() {
+        true => (path, json_files(path)?),
+        false => (file::ancestor(path, 1), vec![path.to_owned()]),
+    };
+    let storage = file::ancestor(folder, 2);
+    let layout =
+        if file::name(storage) == "session" { Layout::ProjectFiles } else { Layout::Files };
+    let mut session = read_session(storage, layout, file::name(folder));
+
+    out.start_over();
+    if session.created_ms.is_none() {
+        // Its file may be yet to come, and the meaning of the counts depends on it.
+        let now_ms = file::now_ms();
+        if now_ms < file::modified_ms(&folder.metadata()?).saturating_add(ABANDONED_AFTER_MS) {
+            out.revisit_at(now_ms);
+        }
+    }
+    for path in messages {
+        if let Err(reason) = read_message(&path, storage, layout, &mut session, out) {
+            out.skip(file::name(&path), reason);
+        }
+    }
+    Ok(())
+}
+
+fn read_message(
+    path: &Path,
+    storage: &Path,
+    layout: Layout,
+    session: &mut Session,
+    out: &mut Output,
+) -> Result<(), String> {
+    let mut document = Document::read(path).map_err(|error| error.to_string())?;
+    let updated_ms = document.modified_ms();
+    let message: Message<'_> = document.parse()?;
+    if let Some(id) = message.session_id.get().filter(|&id| id != session.id) {
+        id.clone_into(&mut session.id);
+    }
+    let name = stem(path);
+    let id = message.id.get().unwrap_or(name);
+    let parts = || match layout {
+        Layout::ProjectFiles => {
+            read_parts(&storage.join("part").join(file::name(file::ancestor(path, 1))).join(name))
+        }
+        _ => read_parts(&storage.join("part").join(name)),
+    };
+    Ok(Stored { message: &message, id, session, layout, kind: None, updated_ms }
+        .calls(parts, out)?)
+}
+
+fn read_parts(folder: &Path) -> Vec<Part> {
+    let part = |path: &PathBuf| Part::parse(stem(path), Document::read_or_empty(path).bytes());
+    json_files(folder).unwrap_or_default().iter().filter_map(part).collect()
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct SessionRecord<'a> {
+    #[serde(borrow)]
+    version: Text<'a>,
+    time: Object<Times<'a>>,
+    directory: Text<'a>,
+    #[serde(rename = "parentID")]
+    parent_id: Text<'a>,
+}
+
+fn read_session(storage: &Path, layout: Layout, id: &str) -> Session {
+    let name = format!("{id}.json");
+    let path = if layout == Layout::ProjectFiles {
+        Some(storage.join("info").join(name))
+    } else {
+        let projects = storage.join("session").read_dir().into_iter().flatten().flatten();
+        projects.map(|project| project.path().join(&name)).find(|path| path.is_file())
+    };
+    let mut document = path.map(|path| Document::read_or_empty(&path)).unwrap_or_default();
+    let record: SessionRecord<'_> = document.parse().unwrap_or_default();
+    Session {
+        id: id.to_owned(),
+        version: record.version.owned(),
+        created_ms: record.time.created.ms(),
+        directory: record.directory.owned(),
+        parent: record.parent_id.owned(),
+    }
+}
+
+/// The JSON files of a folder, in the order of their names, which are their ids.
+fn json_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut paths: Vec<_> = folder.read_dir()?.flatten().map(|entry| entry.path()).collect();
+    paths.retain(|path| file::name(path).ends_with(".json"));
+    paths.sort_by(|left, right| left.as_os_str().cmp(right.as_os_str()));
+    Ok(paths)
+}
+
+fn stem(path: &Path) -> &str {
+    file::name(path).trim_end_matches(".json")
+}

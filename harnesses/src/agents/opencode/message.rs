@@ -1,0 +1,273 @@
+//! What an opencode message means, in every layout and version.
+
+use serde::Deserialize;
+use stepfeed_contract::Tokens;
+
+use super::HARNESS;
+use crate::agents::{ABANDONED_AFTER_MS, release};
+use crate::json::{Count, Flag, Number, Object, Text, Time};
+use crate::output::{Draft, Output, Skip};
+use crate::sighting::key;
+use crate::{CallKind, Labels, Likeness, file};
+
+const FIRST_WITH_NET_INPUT: [u32; 3] = [1, 0, 62];
+const FIRST_WITH_NET_OUTPUT: [u32; 3] = [1, 3, 16];
+/// These left Anthropic's cached tokens inside `input`.
+const WITH_GROSS_ANTHROPIC_INPUT: [[u32; 3]; 2] = [[1, 3, 4], [1, 3, 5]];
+
+/// Each upgrade copies the layout before it. They are listed from the most faithful.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Layout {
+    FirstTables,
+    Files,
+    ProjectFiles,
+    SecondTables,
+}
+
+#[derive(Default)]
+pub(super) struct Session {
+    pub id: String,
+    /// The version that created it.
+    pub version: Option<String>,
+    pub created_ms: Option<u64>,
+    pub directory: Option<String>,
+    pub parent: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Message<'a> {
+    #[serde(borrow)]
+    pub id: Text<'a>,
+    #[serde(rename = "sessionID")]
+    pub session_id: Text<'a>,
+    role: Text<'a>,
+    time: Object<Times<'a>>,
+    #[serde(rename = "providerID")]
+    provider_id: Text<'a>,
+    #[serde(rename = "modelID")]
+    model_id: Text<'a>,
+    variant: Text<'a>,
+    model: Object<Model<'a>>,
+    finish: Text<'a>,
+    status: Text<'a>,
+    summary: Flag,
+    path: Object<Paths<'a>>,
+    tokens: Object<Usage>,
+    cost: Number,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Times<'a> {
+    #[serde(borrow)]
+    pub created: Time<'a>,
+    streamed: Time<'a>,
+    completed: Time<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Model<'a> {
+    #[serde(borrow)]
+    id: Text<'a>,
+    #[serde(rename = "providerID")]
+    provider_id: Text<'a>,
+    variant: Text<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Paths<'a> {
+    #[serde(borrow)]
+    root: Text<'a>,
+    cwd: Text<'a>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(default)]
+struct Cache {
+    read: Count,
+    write: Count,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Usage {
+    input: Count,
+    output: Count,
+    reasoning: Count,
+    total: Number,
+    cache: Object<Cache>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct PartRecord<'a> {
+    #[serde(borrow)]
+    r#type: Text<'a>,
+    tokens: Object<Usage>,
+    cost: Number,
+}
+
+/// One call of a message that spans a whole turn, as they did in version 0.5.
+pub(super) struct Part {
+    id: String,
+    usage: Usage,
+    cost: Number,
+}
+
+impl Part {
+    /// `None` unless the part is the end of a call.
+    pub(super) fn parse(id: &str, json: &[u8]) -> Option<Self> {
+        crate::json::finder!(r#""step-finish""#).find(json)?;
+        let mut spare = Vec::new();
+        let part: PartRecord<'_> = crate::json::parse(crate::json::trim(json), &mut spare).ok()?;
+        let usage = part.tokens.into_inner().filter(|_| part.r#type.is("step-finish"))?;
+        Some(Self { id: id.to_owned(), usage, cost: part.cost })
+    }
+}
+
+/// A message, and what its layout knows about it.
+pub(super) struct Stored<'a> {
+    pub message: &'a Message<'a>,
+    pub id: &'a str,
+    pub session: &'a Session,
+    pub layout: Layout,
+    /// The row's `type`, in the second tables.
+    pub kind: Option<&'a str>,
+    pub updated_ms: u64,
+}
+
+impl Stored<'_> {
+    /// Whether the message is a call that has not ended, and so has to be looked at again.
+    pub(super) fn is_open(&self) -> bool {
+        let message = self.message;
+        let has_completed = message.time.completed.ms().is_some();
+        match self.kind.or(message.role.get()) {
+            Some("compaction") => message.status.is("running"),
+            Some("assistant") if self.layout == Layout::SecondTables => !has_completed,
+            Some("assistant") => !has_completed && message.finish.get().is_none(),
+            _ => false,
+        }
+    }
+
+    /// Puts out the message's calls. `parts` gives its `step-finish` parts, in the order of their ids.
+    pub(super) fn calls(
+        &self,
+        parts: impl FnOnce() -> Vec<Part>,
+        out: &mut Output,
+    ) -> Result<(), Skip> {
+        let message = self.message;
+        let is_call = matches!(self.kind.or(message.role.get()), Some("assistant" | "compaction"));
+        let Some(usage) = message.tokens.get().filter(|_| is_call) else { return Ok(()) };
+        let abandoned_at_ms = self.updated_ms.saturating_add(ABANDONED_AFTER_MS);
+        if self.is_open() && file::now_ms() < abandoned_at_ms {
+            if crate::output::is_used(&self.tokens(usage)) {
+                out.revisit_at(abandoned_at_ms);
+            }
+            return Ok(());
+        }
+
+        let may_span_a_turn = message.finish.get().is_none() && self.layout != Layout::SecondTables;
+        let parts = if may_span_a_turn { parts() } else { Vec::new() };
+        if parts.len() < 2 {
+            return out.call(self.draft(self.id, 0, usage, message.cost));
+        }
+        // Counted from the end, since a copy that lacks the parts shows the last call.
+        parts.iter().zip((0..parts.len() as u64).rev()).try_for_each(|(part, from_end)| {
+            out.call(self.draft(&part.id, from_end, &part.usage, part.cost))
+        })
+    }
+
+    fn provider(&self) -> Option<&str> {
+        self.message.provider_id.get().or(self.message.model.provider_id.get())
+    }
+
+    fn draft(&self, step_ref: &str, from_end: u64, usage: &Usage, cost: Number) -> Draft<'_> {
+        let Self { message, session, .. } = *self;
+        let at_ms = message.time.created.ms();
+        let model = message.model_id.get().or(message.model.id.get());
+        // A fork copies messages under new ids, into a session that is younger than they are.
+        let forked_at_ms = session.created_ms.filter(|&created| at_ms < Some(created));
+        let is_summary = message.summary.0 || self.kind == Some("compaction");
+        // Outside a repository the root is `/`.
+        let root = message.path.root.get().filter(|&root| root != "/");
+        let variant = message.variant.get().or(message.model.variant.get());
+        Draft {
+            key: key(&[HARNESS, model.unwrap_or_default()], &[at_ms.unwrap_or(0), from_end]),
+            rank: [
+                forked_at_ms.unwrap_or(0),
+                u64::from(session.created_ms.is_none()),
+                self.layout as u64,
+                u64::from(step_ref == self.id),
+            ],
+            likeness: match forked_at_ms {
+                None => Likeness::Original(key(&[self.id], &[])),
+                Some(_) => Likeness::Exact,
+            },
+            order: 0,
+            step_ref: step_ref.to_owned(),
+            at_ms,
+            kind: if is_summary { CallKind::Summary } else { CallKind::Turn },
+            labels: Labels {
+                harness: HARNESS,
+                session: &session.id,
+                parent_session: session.parent.as_deref(),
+                project: root.or(message.path.cwd.get()).or(session.directory.as_deref()),
+                provider: self.provider(),
+                model,
+                effort: variant.filter(|&variant| variant != "default"),
+                agent_version: session.version.as_deref(),
+                finish: message.finish.get(),
+                ..Labels::default()
+            },
+            tokens: self.tokens(usage),
+            cost_usd: cost.0,
+            after_compaction: false,
+        }
+    }
+
+    /// Makes the counts disjoint, whichever meaning they had when they were written.
+    fn tokens(&self, usage: &Usage) -> Tokens {
+        let [input, output, reasoning, read, written] =
+            [usage.input, usage.output, usage.reasoning, usage.cache.read, usage.cache.write]
+                .map(Count::or_zero);
+        let version = match self.session.version.as_deref().and_then(release) {
+            None if self.layout == Layout::ProjectFiles => Some([0, 5, 0]),
+            version => version,
+        };
+        let is_before = |first| version.is_some_and(|version| version < first);
+
+        let is_second_generation =
+            self.message.time.streamed.ms().is_some() || self.kind == Some("compaction");
+        let output_holds_reasoning = match usage.total.0 {
+            Some(total) => total == (input + output + read + written) as f64,
+            None => {
+                let is_old = is_before(FIRST_WITH_NET_OUTPUT) || self.layout == Layout::Files;
+                is_old && !is_second_generation && reasoning <= output
+            }
+        };
+
+        let speaks_anthropic =
+            self.provider().is_some_and(|it| it.contains("anthropic") || it.contains("bedrock"));
+        let input_holds_cache = if speaks_anthropic {
+            version.is_some_and(|version| WITH_GROSS_ANTHROPIC_INPUT.contains(&version))
+        } else {
+            is_before(FIRST_WITH_NET_INPUT) && self.message.finish.get().is_none() && written == 0
+        };
+        let net_input = input.checked_sub(read + written).filter(|_| input_holds_cache);
+
+        Tokens {
+            input: net_input.or(usage.input.0),
+            cache_read: usage.cache.read.0,
+            cache_write: usage.cache.write.0,
+            output: usage
+                .output
+                .0
+                .map(|_| output + if output_holds_reasoning { 0 } else { reasoning }),
+            reasoning: usage.reasoning.0,
+            ..Tokens::default()
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! opencode: JSON files in old versions, and a SQLite database in new ones.
+
+mod database;
+mod files;
+mod message;
+
+use std::path::{Path, PathBuf};
+
+use super::{Agent, Claim, Folder};
+use crate::output::Output;
+use crate::{Home, ReadError, ReadOptions, Source, file};
+
+const HARNESS: &str = "opencode";
+
+#[derive(Debug)]
+pub(super) struct Opencode;
+
+impl Agent for Opencode {
+    fn roots(&self, home: &Home) -> Vec<(&'static str, PathBuf)> {
+        let data = home.overridden_or("XDG_DATA_HOME", ".local/share").join(HARNESS);
+        let database = home.variable("OPENCODE_DB").filter(|&name| name != ":memory:");
+        let database = database.map(|name| data.join(name));
+        [Some(data), database].into_iter().flatten().map(|root| (HARNESS, root)).collect()
+    }
+
+    fn folder(&self, below_root: &[&str]) -> Folder {
+        const OLDEST: [&str; 3] = ["storage", "session", "message"];
+        match below_root {
+            ["storage", "message", _] | ["project", _, _, _, _, _] => Folder::Source,
+            ["storage"] | ["storage", "message"] | ["project"] => Folder::Enter,
+            ["project", _, below @ ..] => Folder::enter_if(OLDEST.starts_with(below)),
+            _ => Folder::Ignore,
+        }
+    }
+
+    fn is_source(&self, below_root: &[&str]) -> bool {
+        matches!(below_root, [name] if name.starts_with(HARNESS) && name.ends_with(".db"))
+    }
+
+    fn claim(&self, path: &Path, head: &[u8]) -> Option<Claim> {
+        let is_in_messages = |levels| file::name(file::ancestor(path, levels)) == "message";
+        let is_ours = if head.starts_with(b"SQLite format 3\0") {
+            database::has_messages(path)
+        } else if head.is_empty() {
+            file::name(path).starts_with("ses") && is_in_messages(1) && path.is_dir()
+        } else {
+            let has = |name| Claim::by_string(HARNESS, head, &[name]).is_some();
+            file::name(path).starts_with("msg") && has("sessionID") && has("role")
+        };
+        is_ours.then_some(Claim { harness: HARNESS, offset: 0 })
+    }
+
+    fn companion(&self, source: &Path) -> Option<PathBuf> {
+        Some(database::side_file(source, "-wal"))
+    }
+
+    fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
+        let path = &source.path;
+        if path.is_dir() || path.extension().is_some_and(|extension| extension == "json") {
+            files::read(path, out)
+        } else {
+            database::read(path, out)
+        }
+    }
+}

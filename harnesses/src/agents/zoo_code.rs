@@ -1,0 +1,118 @@
+//! Zoo Code and Roo Code. `stepfeed-zoo-adapter` knows their files.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use stepfeed_zoo_adapter::{Error, MESSAGES_FILE, Os, Product, Task, UnknownKinds, read_task};
+
+use super::{Agent, Claim, Folder};
+use crate::json::trim;
+use crate::output::{Draft, Output};
+use crate::sighting::key;
+use crate::{CallKind, Home, Labels, ReadError, ReadOptions, Source, file};
+
+#[derive(Debug)]
+pub(super) struct ZooCode;
+
+impl Agent for ZooCode {
+    fn roots(&self, home: &Home) -> Vec<(&'static str, PathBuf)> {
+        let variable = |name: &str| home.variable(name).map(ToOwned::to_owned);
+        let stores = stepfeed_zoo_adapter::stores(home.folder(), Os::CURRENT, variable);
+        stores
+            .into_iter()
+            .map(|store| (store.product.harness(), store.path.join("tasks")))
+            .collect()
+    }
+
+    fn folder(&self, below_root: &[&str]) -> Folder {
+        Folder::enter_if(matches!(below_root, [task] if !task.starts_with(['_', '.'])))
+    }
+
+    fn is_source(&self, below_root: &[&str]) -> bool {
+        matches!(below_root, [_, MESSAGES_FILE])
+    }
+
+    fn claim(&self, path: &Path, head: &[u8]) -> Option<Claim> {
+        let harness = Product::of_path(path).harness();
+        if file::name(path) == MESSAGES_FILE {
+            return Some(Claim { harness, offset: 0 });
+        }
+        // The conversation beside it is an array too, but of turns that have a `role`.
+        let starts_with_a_message = Claim::by_string(harness, head, &["say", "ask"])
+            .filter(|claim| Claim::by_string(harness, &head[..claim.offset], &["role"]).is_none());
+        starts_with_a_message.filter(|_| trim(head).starts_with(b"["))
+    }
+
+    fn read(
+        &self,
+        source: &Source,
+        options: ReadOptions,
+        out: &mut Output,
+    ) -> Result<(), ReadError> {
+        let kinds =
+            if options.skip_unknown_kinds { UnknownKinds::Skip } else { UnknownKinds::Refuse };
+        let task = read_task(&source.path, kinds).map_err(|error| match error {
+            Error::Io(error) => ReadError::Io(error),
+            _ => ReadError::Zoo(error),
+        })?;
+        out.start_over();
+        for skipped in &task.skipped {
+            out.skip(format_args!("message {}", skipped.position), &skipped.reason);
+        }
+        calls(source, &task, out);
+        Ok(())
+    }
+}
+
+fn calls(source: &Source, task: &Task, out: &mut Output) {
+    let name = file::name(&source.path);
+    // A file that was saved under a name of its own is not the task of the folder that it lies in.
+    let id = task.id.as_deref().filter(|_| name == MESSAGES_FILE).unwrap_or(name);
+    let labels = Labels {
+        harness: source.harness,
+        session: id,
+        parent_session: task.parent.as_deref(),
+        project: task.workspace.as_deref(),
+        ..Labels::default()
+    };
+    let steps = task.steps.iter().map(|step| Draft {
+        order: step.position as u64,
+        step_ref: format!("{id}:{}", step.ts),
+        at_ms: Some(step.ts),
+        labels: Labels {
+            provider: step.provider.as_deref(),
+            model: step.model.as_deref(),
+            finish: step.cancel_reason.as_deref(),
+            ..labels
+        },
+        tokens: step.tokens,
+        cost_usd: step.cost_usd,
+        after_compaction: step.after_compaction,
+        ..Draft::default()
+    });
+    let condenses = task.condenses.iter().map(|condense| Draft {
+        order: condense.position as u64,
+        step_ref: format!("{id}:{}:condense", condense.ts),
+        at_ms: Some(condense.ts),
+        kind: CallKind::CostOnly,
+        labels: labels.clone(),
+        cost_usd: condense.cost_usd,
+        ..Draft::default()
+    });
+
+    let mut seen = HashMap::<u64, u64>::new();
+    for mut draft in steps.chain(condenses) {
+        // Zoo copies Roo's tasks under the same id, so the key leaves the product out, and Roo wins.
+        let first = key(&["zoo", &draft.step_ref], &[]);
+        let earlier = *seen.entry(first).and_modify(|count| *count += 1).or_default();
+        draft.key = key(&[], &[first, earlier]);
+        draft.rank[0] = u64::from(source.harness != Product::Roo.harness());
+        if earlier > 0 {
+            draft.step_ref = format!("{}:{earlier}", draft.step_ref);
+        }
+        let position = draft.order;
+        if let Err(reason) = out.call(draft) {
+            out.skip(format_args!("message {position}"), reason);
+        }
+    }
+}

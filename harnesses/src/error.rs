@@ -1,0 +1,47 @@
+//! Why a whole file could not be read.
+
+use std::io;
+use std::path::PathBuf;
+
+/// Why a source was refused. No variant quotes the text of a record.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ReadError {
+    /// The system would not read it.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// It is a pipe, a socket or a device, and reading it might never end.
+    #[error("not a regular file")]
+    NotAFile,
+    /// It is in no format that a reader knows.
+    #[error("holds no records of a known agent")]
+    UnknownFormat,
+    /// It is not the JSON document that it should be, perhaps because it is being written.
+    #[error("{0}; it will be read again on the next run")]
+    Json(String),
+    /// An agent's database could not be queried.
+    #[cfg(feature = "opencode")]
+    #[error(transparent)]
+    Database(#[from] rusqlite::Error),
+    /// A Zoo Code or Roo Code task was refused.
+    #[cfg(feature = "zoo-code")]
+    #[error(transparent)]
+    Zoo(#[from] stepfeed_zoo_adapter::Error),
+}
+
+impl ReadError {
+    /// Whether the file is simply no longer there, which is no fault: agents delete their files.
+    pub fn is_gone(&self) -> bool {
+        matches!(self, Self::Io(error) if error.kind() == io::ErrorKind::NotFound)
+    }
+}
+
+/// A file or folder that was not read.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {reason}", path.display())]
+pub struct Refused {
+    /// Where it is.
+    pub path: PathBuf,
+    /// What is wrong with it.
+    pub reason: ReadError,
+}

@@ -1,0 +1,93 @@
+//! What the file system says about a file, and opening one whatever its compression.
+
+use std::fs::{File, Metadata};
+use std::io::{self, Read};
+use std::path::Path;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use crate::ReadError;
+use crate::sighting::key;
+
+/// Differs whenever a file's content may have changed.
+pub(crate) fn stamp(metadata: &Metadata) -> u64 {
+    let modified = since_epoch(metadata.modified().unwrap_or(UNIX_EPOCH)).as_nanos() as u64;
+    key(&[], &[metadata.len(), modified, identity(metadata), status_changed(metadata)])
+}
+
+/// Differs when another file has taken this one's name.
+#[cfg(unix)]
+pub(crate) fn identity(metadata: &Metadata) -> u64 {
+    std::os::unix::fs::MetadataExt::ino(metadata)
+}
+
+#[cfg(not(unix))]
+pub(crate) fn identity(metadata: &Metadata) -> u64 {
+    since_epoch(metadata.created().unwrap_or(UNIX_EPOCH)).as_nanos() as u64
+}
+
+/// Catches a rewrite that put the old modification time back.
+#[cfg(unix)]
+fn status_changed(metadata: &Metadata) -> u64 {
+    use std::os::unix::fs::MetadataExt;
+    metadata.ctime().wrapping_mul(1_000_000_000).wrapping_add(metadata.ctime_nsec()) as u64
+}
+
+#[cfg(not(unix))]
+fn status_changed(_: &Metadata) -> u64 {
+    0
+}
+
+pub(crate) fn modified_ms(metadata: &Metadata) -> u64 {
+    since_epoch(metadata.modified().unwrap_or(UNIX_EPOCH)).as_millis() as u64
+}
+
+pub(crate) fn now_ms() -> u64 {
+    since_epoch(SystemTime::now()).as_millis() as u64
+}
+
+fn since_epoch(time: SystemTime) -> std::time::Duration {
+    time.duration_since(UNIX_EPOCH).unwrap_or_default()
+}
+
+/// Opens a regular file. Opening a pipe would wait for a writer.
+pub(crate) fn open(path: &Path) -> Result<(File, Metadata), ReadError> {
+    let metadata = path.metadata()?;
+    if !metadata.is_file() {
+        return Err(ReadError::NotAFile);
+    }
+    Ok((File::open(path)?, metadata))
+}
+
+/// The plain bytes of `file`, if its name says that it is compressed.
+pub(crate) fn decompress<'a>(
+    path: &Path,
+    file: &'a File,
+) -> io::Result<Option<Box<dyn Read + 'a>>> {
+    let _ = file; // Unused when no reader with archives is built.
+    match path.extension().and_then(|extension| extension.to_str()) {
+        #[cfg(feature = "codex")]
+        Some("zst") => Ok(Some(Box::new(zstd::Decoder::new(file)?))),
+        #[cfg(feature = "pi")]
+        Some("gz") => Ok(Some(Box::new(flate2::read::MultiGzDecoder::new(file)))),
+        _ => Ok(None),
+    }
+}
+
+/// The first `limit` plain bytes of a file.
+pub(crate) fn head(path: &Path, limit: u64) -> Result<Vec<u8>, ReadError> {
+    let (file, metadata) = open(path)?;
+    let plain = decompress(path, &file)?.unwrap_or_else(|| Box::new(&file));
+    let mut head = Vec::with_capacity(limit.min(metadata.len() + 1) as usize);
+    plain.take(limit).read_to_end(&mut head)?;
+    Ok(head)
+}
+
+/// The last component of a path, or `""` if it has none in Unicode.
+pub(crate) fn name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+/// The folder `levels` above a path.
+pub(crate) fn ancestor(path: &Path, levels: usize) -> &Path {
+    path.ancestors().nth(levels).unwrap_or(Path::new(""))
+}

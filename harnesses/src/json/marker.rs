@@ -1,0 +1,27 @@
+//! Cheap looks at a line, to decide whether it is worth parsing.
+//!
+//! A marker in quotes never matches inside a string, where its closing quote would be escaped. It
+//! can match in a nested object, so a match decides nothing but that the line is parsed.
+
+use memchr::memmem::Finder;
+
+/// A searcher for a fixed text, built once.
+macro_rules! finder {
+    ($text:literal) => {{
+        static FINDER: std::sync::LazyLock<memchr::memmem::Finder<'static>> =
+            std::sync::LazyLock::new(|| memchr::memmem::Finder::new($text));
+        &*FINDER
+    }};
+}
+pub(crate) use finder;
+
+/// The first `length` bytes of a line, or all of a shorter one.
+pub(crate) fn head(line: &[u8], length: usize) -> &[u8] {
+    line.get(..length).unwrap_or(line)
+}
+
+/// The rest of the line, from the value of the first member that has this quoted name.
+pub(crate) fn member_value<'a>(line: &'a [u8], quoted_name: &Finder<'_>) -> Option<&'a [u8]> {
+    let after_name = line.get(quoted_name.find(line)? + quoted_name.needle().len()..)?;
+    Some(after_name.trim_ascii_start().strip_prefix(b":")?.trim_ascii_start())
+}

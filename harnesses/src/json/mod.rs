@@ -1,0 +1,95 @@
+//! Reading JSON that other programs wrote, and that crashes have damaged.
+
+mod loose;
+mod marker;
+mod salvage;
+mod slim;
+
+use std::io::Read;
+use std::path::Path;
+
+use serde::Deserialize;
+
+pub(crate) use loose::{Count, Flag, List, Number, Object, Text, Time};
+pub(crate) use marker::{finder, head, member_value};
+pub(crate) use salvage::glued_records;
+pub(crate) use slim::Slimmer;
+
+use crate::{ReadError, file};
+
+/// A record or document up to this size is parsed as it is. A larger one is slimmed first.
+pub(crate) const MAX_PLAIN_BYTES: usize = 2 * 1024 * 1024;
+pub(crate) const TOO_LARGE: &str = "it is over 32 MiB even without its long strings";
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+/// Strips what editors and crashes put around a record: white space, a byte order mark and NULs.
+pub(crate) fn trim(mut record: &[u8]) -> &[u8] {
+    let is_padding = |byte: &u8| *byte == 0 || byte.is_ascii_whitespace();
+    record = record.strip_prefix(BYTE_ORDER_MARK).unwrap_or(record);
+    let start = record.iter().position(|byte| !is_padding(byte)).unwrap_or(record.len());
+    let end = record.iter().rposition(|byte| !is_padding(byte)).map_or(start, |last| last + 1);
+    &record[start..end]
+}
+
+/// Parses a JSON object. If damage inside its strings is in the way, it is mended in `spare` first.
+///
+/// `Record` must be built of this module's loose types, whose errors never quote the input.
+pub(crate) fn parse<'a, Record: Deserialize<'a> + Default>(
+    json: &'a [u8],
+    spare: &'a mut Vec<u8>,
+) -> Result<Record, String> {
+    let parsed = serde_json::from_slice::<Object<Record>>(json).or_else(|error| {
+        let mut slimmer = Slimmer::default();
+        slimmer.feed(json);
+        *spare = slimmer.finish().unwrap_or_default();
+        // The first error is the one whose position is true of the file.
+        serde_json::from_slice(spare).map_err(|_| error)
+    });
+    match parsed {
+        Ok(record) => record.into_inner().ok_or_else(|| "it is not a JSON object".to_owned()),
+        Err(error) if error.is_data() => Err(error.to_string()),
+        Err(error) => Err(format!("it is not valid JSON ({error})")),
+    }
+}
+
+/// The bytes of a file that holds one JSON value, slimmed if it is large.
+#[derive(Default)]
+pub(crate) struct Document {
+    json: Vec<u8>,
+    spare: Vec<u8>,
+    modified_ms: u64,
+}
+
+impl Document {
+    pub(crate) fn read(path: &Path) -> Result<Self, ReadError> {
+        let (mut file, metadata) = file::open(path)?;
+        let mut json = Vec::new();
+        if metadata.len() <= MAX_PLAIN_BYTES as u64 {
+            file.read_to_end(&mut json)?;
+        } else {
+            let mut slimmer = Slimmer::default();
+            std::io::copy(&mut file, &mut slimmer)?;
+            json = slimmer.finish().ok_or_else(|| ReadError::Json(TOO_LARGE.to_owned()))?;
+        }
+        Ok(Self { json, spare: Vec::new(), modified_ms: file::modified_ms(&metadata) })
+    }
+
+    /// Reads a side file. One that is missing or damaged only leaves some facts unknown.
+    pub(crate) fn read_or_empty(path: &Path) -> Self {
+        Self::read(path).unwrap_or_default()
+    }
+
+    pub(crate) fn modified_ms(&self) -> u64 {
+        self.modified_ms
+    }
+
+    pub(crate) fn bytes(&self) -> &[u8] {
+        &self.json
+    }
+
+    pub(crate) fn parse<'a, Record: Deserialize<'a> + Default>(
+        &'a mut self,
+    ) -> Result<Record, String> {
+        parse(trim(&self.json), &mut self.spare)
+    }
+}

@@ -1,0 +1,169 @@
+//! Reading a file of JSON lines from where the last read stopped.
+
+mod resume;
+mod split;
+
+use std::fs::{File, Metadata};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use self::resume::{Fingerprint, Progress};
+use self::split::{Line, for_each_line};
+use crate::output::{Output, Skip};
+use crate::{ReadError, file, json};
+
+/// An archive is not unpacked past this, so that a tiny file cannot take for ever.
+const MAX_UNPACKED_BYTES: u64 = 64 << 30;
+
+/// The part of reading a JSON-lines file that is particular to an agent.
+///
+/// The value is the reader's memory of the lines so far, and is saved with the position. It must
+/// stay small, and hold no prompt text.
+pub(crate) trait LineReader: Clone + Serialize + DeserializeOwned {
+    /// The members of a line that matter, built of the loose types of [`json`].
+    type Record<'a>: Deserialize<'a> + Default;
+
+    /// Whether a line may matter. Only those that do are parsed.
+    fn wants(&mut self, line: &[u8]) -> bool;
+
+    /// Takes the record on line `number`, counted from 1.
+    fn take(&mut self, record: Self::Record<'_>, number: u64, out: &mut Output)
+    -> Result<(), Skip>;
+
+    /// Called at the end of the file as it is now. More lines may follow in a later read.
+    fn pause(&self, _modified_ms: u64, _out: &mut Output) {}
+}
+
+#[derive(Serialize, Deserialize)]
+struct Saved<Reader> {
+    /// A hash of the reader before its first line, which holds what it knows from side files.
+    premises: u64,
+    fingerprint: Fingerprint,
+    progress: Progress,
+    reader: Reader,
+}
+
+/// Reads the lines of `path` that are new. `fresh` is the reader as it is before the first line.
+pub(crate) fn read<R: LineReader>(
+    path: &Path,
+    fresh: R,
+    out: &mut Output,
+) -> Result<(), ReadError> {
+    let (file, metadata) = file::open(path)?;
+    let premises = xxhash_rust::xxh3::xxh3_64(&postcard::to_stdvec(&fresh).unwrap_or_default());
+    let mut pass = Pass { reader: fresh, progress: Progress::default(), out };
+    let unfinished = match file::decompress(path, &file)? {
+        Some(plain) => pass.archive(plain),
+        None => pass.plain_file(&file, &metadata, premises)?,
+    };
+    unfinished.unwrap_or(pass.reader).pause(file::modified_ms(&metadata), pass.out);
+    Ok(())
+}
+
+struct Pass<'a, 'b, R> {
+    reader: R,
+    progress: Progress,
+    out: &'a mut Output<'b>,
+}
+
+impl<R: LineReader> Pass<'_, '_, R> {
+    /// An archive cannot be resumed, and does not grow.
+    fn archive(&mut self, plain: impl Read) -> Option<R> {
+        self.out.start_over();
+        let mut plain = plain.take(MAX_UNPACKED_BYTES);
+        let fault = match self.lines(&mut plain, |_| Ok(())) {
+            Ok(unfinished) if plain.limit() > 0 => return unfinished,
+            Ok(_) => "the archive unpacks to over 64 GiB".to_owned(),
+            Err(error) => format!("the archive is damaged ({error})"),
+        };
+        self.out.skip(format_args!("from line {}", self.progress.lines + 1), fault);
+        None
+    }
+
+    fn plain_file(
+        &mut self,
+        mut file: &File,
+        metadata: &Metadata,
+        premises: u64,
+    ) -> io::Result<Option<R>> {
+        let fingerprint = move |at: Progress| Fingerprint::take(file, metadata, at.offset);
+        match self.out.saved::<Saved<R>>() {
+            Some(saved)
+                if saved.premises == premises
+                    && fingerprint(saved.progress)?.continues(&saved.fingerprint) =>
+            {
+                (self.reader, self.progress) = (saved.reader, saved.progress);
+                file.seek(SeekFrom::Start(self.progress.offset))?;
+            }
+            _ => self.out.start_over(),
+        }
+
+        let save = |pass: &mut Self| {
+            let Self { ref reader, progress, .. } = *pass;
+            let saved = Saved { premises, fingerprint: fingerprint(progress)?, progress, reader };
+            pass.out.save(&saved);
+            Ok(())
+        };
+        // Stopping at the size that was measured keeps the fingerprint true of what was read.
+        let new_bytes = file.take(metadata.len().saturating_sub(self.progress.offset));
+        let unfinished = self.lines(new_bytes, save)?;
+        save(self)?;
+        Ok(unfinished)
+    }
+
+    /// Returns the reader as it would be after the last line, if that has no newline yet.
+    fn lines(
+        &mut self,
+        input: impl Read,
+        save: impl Fn(&mut Self) -> io::Result<()>,
+    ) -> io::Result<Option<R>> {
+        let mut unfinished = None;
+        for_each_line(input, |Line { text, length }| {
+            let number = self.progress.lines + 1;
+            let Some(length) = length else {
+                // It counts now if it is whole, and is read again when its newline comes.
+                let reader = unfinished.insert(self.reader.clone());
+                return self.out.tentatively(|out| line(reader, text, number, out));
+            };
+            line(&mut self.reader, text, number, self.out);
+            self.progress = Progress { offset: self.progress.offset + length, lines: number };
+            if self.out.is_full() && save(self).is_ok() {
+                self.out.flush();
+            }
+        })?;
+        Ok(unfinished)
+    }
+}
+
+fn line<R: LineReader>(reader: &mut R, text: Option<&[u8]>, number: u64, out: &mut Output) {
+    let skip = |out: &mut Output, reason: &str| out.skip(format_args!("line {number}"), reason);
+    let Some(text) = text.map(json::trim) else { return skip(out, json::TOO_LARGE) };
+    let Err(reason) = record(reader, text, number, out) else { return };
+
+    let pieces = json::glued_records(text);
+    if pieces.is_empty() {
+        skip(out, &reason);
+    }
+    for piece in pieces {
+        if let Err(reason) = record(reader, piece, number, out) {
+            skip(out, &reason);
+        }
+    }
+}
+
+fn record<R: LineReader>(
+    reader: &mut R,
+    text: &[u8],
+    number: u64,
+    out: &mut Output,
+) -> Result<(), String> {
+    // A line that does not even look whole is parsed too, so that it is reported.
+    if text.is_empty() || (matches!(text, [b'{', .., b'}']) && !reader.wants(text)) {
+        return Ok(());
+    }
+    let mut spare = Vec::new();
+    Ok(reader.take(json::parse(text, &mut spare)?, number, out)?)
+}

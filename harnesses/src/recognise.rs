@@ -1,0 +1,31 @@
+//! Telling from its content which agent wrote a file that the user named.
+
+use std::path::Path;
+
+use crate::agents::{AGENTS, Agent};
+use crate::{ReadError, file};
+
+/// Enough to get past the instructions and tool schemas that some files open with.
+const HEAD_BYTES: u64 = 256 * 1024;
+
+type Owner = (&'static dyn Agent, &'static str);
+
+/// Whether a file inside a named folder is worth opening.
+pub(crate) fn may_hold_calls(path: &Path) -> bool {
+    const ENDINGS: [&str; 6] =
+        [".json", ".jsonl", ".jsonl.record", ".jsonl.zst", ".jsonl.gz", ".db"];
+    ENDINGS.iter().any(|ending| file::name(path).ends_with(ending))
+}
+
+pub(crate) fn file(path: &Path) -> Result<Option<Owner>, ReadError> {
+    Ok(best_claim(path, &file::head(path, HEAD_BYTES)?))
+}
+
+pub(crate) fn folder(path: &Path) -> Option<Owner> {
+    best_claim(path, &[])
+}
+
+fn best_claim(path: &Path, head: &[u8]) -> Option<Owner> {
+    let claims = AGENTS.iter().filter_map(|&agent| Some((agent, agent.claim(path, head)?)));
+    claims.min_by_key(|(_, claim)| claim.offset).map(|(agent, claim)| (agent, claim.harness))
+}

@@ -1,0 +1,80 @@
+//! One file, or folder of small files, that holds calls.
+
+use std::fs::Metadata;
+use std::path::{Path, PathBuf};
+
+use crate::agents::Agent;
+use crate::output::Output;
+use crate::{Position, ReadError, Reading, file};
+
+/// Choices that a caller has in reading.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ReadOptions {
+    /// Skip Zoo Code messages of an undocumented kind, instead of refusing their whole task.
+    pub skip_unknown_kinds: bool,
+}
+
+/// Something that is read as a unit, and has a [`Position`] of its own.
+#[derive(Clone, Debug)]
+pub struct Source {
+    /// Where it is.
+    pub path: PathBuf,
+    /// The agent that wrote it.
+    pub harness: &'static str,
+    /// Its size in bytes.
+    pub size: u64,
+    /// Equal stamps mean that there is nothing new to read.
+    pub stamp: u64,
+    agent: &'static dyn Agent,
+}
+
+impl Source {
+    pub(crate) fn new(
+        agent: &'static dyn Agent,
+        harness: &'static str,
+        path: PathBuf,
+        metadata: &Metadata,
+    ) -> Result<Self, ReadError> {
+        let (size, stamp) = measure(agent, &path, metadata)?;
+        Ok(Self { path, harness, size, stamp, agent })
+    }
+
+    /// Reads what is new since `from`, and passes it to `deliver` in one or more readings.
+    ///
+    /// Calls that were delivered before may come again, for instance after a rewrite. The last
+    /// reading's position has a stamp.
+    ///
+    /// # Errors
+    /// If the source as a whole cannot be read. The readings delivered so far still hold.
+    pub fn read(
+        &self,
+        from: Option<Position>,
+        options: ReadOptions,
+        deliver: &mut dyn FnMut(Reading),
+    ) -> Result<(), ReadError> {
+        let mut output = Output::new(from, deliver);
+        self.agent.read(self, options, &mut output)?;
+        // The stamp is older than the read, so a write in between is noticed by the next scan.
+        output.finish(self.stamp);
+        Ok(())
+    }
+}
+
+fn measure(agent: &dyn Agent, path: &Path, metadata: &Metadata) -> Result<(u64, u64), ReadError> {
+    let (mut size, mut stamp) = (0_u64, 0_u64);
+    let mut add = |metadata: &Metadata| {
+        size = size.saturating_add(metadata.len());
+        stamp = stamp.wrapping_add(file::stamp(metadata));
+    };
+    if metadata.is_dir() {
+        path.read_dir()?.filter_map(|entry| entry.ok()?.metadata().ok()).for_each(|it| add(&it));
+    } else if metadata.is_file() {
+        add(metadata);
+    } else {
+        return Err(ReadError::NotAFile);
+    }
+    if let Some(companion) = agent.companion(path).and_then(|path| path.metadata().ok()) {
+        add(&companion);
+    }
+    Ok((size, stamp))
+}
