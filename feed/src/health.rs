@@ -41,11 +41,11 @@ pub struct Conflict {
 }
 
 impl Feed {
-    /// Checks the whole store, and lists what was skipped or contradicted.
+    /// Checks the whole store. Other operations check only what they read.
     ///
     /// # Errors
     /// [`Error::Damaged`], if any page or call fails its check.
-    pub fn health(&self) -> Result<Health> {
+    pub fn check(&self) -> Result<()> {
         self.snapshot(|db| {
             if db.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0))? != "ok" {
                 return Err(Error::Damaged);
@@ -53,7 +53,16 @@ impl Feed {
             for head in Session::select(db, |_| true)?.iter().flat_map(|session| &session.heads) {
                 chunks::load(db, head.id)?;
             }
+            Ok(())
+        })
+    }
 
+    /// Lists what was skipped or contradicted.
+    ///
+    /// # Errors
+    /// If the store cannot be read.
+    pub fn health(&self) -> Result<Health> {
+        self.snapshot(|db| {
             let mut statement = db.prepare(
                 "SELECT harness, step_ref, (SELECT path FROM sources WHERE id = kept_source),
                     (SELECT path FROM sources WHERE id = other_source)

@@ -30,6 +30,15 @@ pub enum ReadError {
 }
 
 impl ReadError {
+    /// Whether [`skip_unknown_kinds`](crate::ReadOptions::skip_unknown_kinds) would get past it.
+    pub fn is_unknown_kind(&self) -> bool {
+        match self {
+            #[cfg(feature = "zoo-code")]
+            Self::Zoo(stepfeed_zoo_adapter::Error::UnknownKind { .. }) => true,
+            _ => false,
+        }
+    }
+
     /// Whether the file is simply no longer there, which is no fault: agents delete their files.
     pub fn is_gone(&self) -> bool {
         matches!(self, Self::Io(error) if error.kind() == io::ErrorKind::NotFound)

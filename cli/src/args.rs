@@ -1,0 +1,101 @@
+//! The command line.
+
+use std::fmt::Display;
+use std::path::PathBuf;
+
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::output::Format;
+
+/// Shows why a coding agent's prompt cache broke, and what it cost.
+#[derive(Debug, Parser)]
+#[command(version)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub paths: Paths,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// Every step, oldest first
+    Steps(Paths),
+    /// Where stepfeed looked, what it found, and what it skipped or refused
+    Doctor(Paths),
+    /// Delete the steps that the filters select from the history
+    Forget {
+        /// Delete them. Without this, only count them
+        #[arg(long)]
+        yes: bool,
+        #[command(flatten)]
+        paths: Paths,
+    },
+    /// Read every file again from its start, keeping steps whose files are gone
+    Rescan(Paths),
+}
+
+#[derive(Debug, Default, clap::Args)]
+pub(crate) struct Paths {
+    /// Read these files or folders instead of discovering stores
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Options {
+    /// Discover stores below DIR, ignoring the environment's overrides
+    #[arg(long, global = true, value_name = "DIR")]
+    pub home: Option<PathBuf>,
+    /// Use a small built-in sample
+    #[arg(long, global = true, conflicts_with = "home")]
+    pub demo: bool,
+    /// The store [default: in your data folder; in memory with PATH, --home or --demo]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub db: Option<PathBuf>,
+    /// Skip Zoo Code messages of an undocumented kind instead of refusing their task
+    #[arg(long, global = true)]
+    pub skip_unknown_kinds: bool,
+    /// How to write the result
+    #[arg(long, global = true, value_enum, default_value_t, ignore_case = true)]
+    pub format: Format,
+
+    /// From this day or moment on: 2027-01-02, 20270102, 7d, 12h, today, yesterday
+    #[arg(long, global = true, value_name = "DATE", help_heading = "Filters")]
+    pub since: Option<String>,
+    /// Up to this moment, or to the end of this day
+    #[arg(long, global = true, value_name = "DATE", help_heading = "Filters")]
+    pub until: Option<String>,
+    /// Only these agents, such as claude-code,codex
+    #[arg(
+        long,
+        global = true,
+        value_name = "NAME",
+        value_delimiter = ',',
+        help_heading = "Filters"
+    )]
+    pub harness: Vec<String>,
+    /// Only projects with this folder or path
+    #[arg(long, global = true, value_name = "NAME", help_heading = "Filters")]
+    pub project: Option<String>,
+    /// Only the session whose id starts with this, and its subagents
+    #[arg(long, global = true, value_name = "ID", help_heading = "Filters")]
+    pub session: Option<String>,
+    /// The zone of dates and days, such as UTC, Europe/Paris or +05:30 [default: the system's]
+    #[arg(
+        long,
+        global = true,
+        value_name = "ZONE",
+        allow_hyphen_values = true,
+        help_heading = "Filters"
+    )]
+    pub timezone: Option<String>,
+}
+
+/// Wrong usage that clap cannot see by itself. It ends the program with status 2.
+pub(crate) fn usage_error(message: impl Display) -> anyhow::Error {
+    Args::command().error(ErrorKind::ValueValidation, message).into()
+}

@@ -1,0 +1,155 @@
+//! `stepfeed doctor`: where it looked, what it found, and what it skipped or refused.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde::Serialize;
+use stepfeed_feed::Health;
+use stepfeed_harnesses::{Found, Refused, Root};
+use stepfeed_insight::wording::counted;
+
+use crate::context::Context;
+use crate::output::{Records, printable, stdout};
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Kind {
+    Found,
+    Absent,
+    Stored,
+    Refused,
+    Skipped,
+    Conflict,
+}
+
+const SECTIONS: [(Kind, &str); 6] = [
+    (Kind::Absent, "Looked in, and found nothing"),
+    (Kind::Found, "Found"),
+    (Kind::Stored, "In the store"),
+    (Kind::Refused, "Refused"),
+    (Kind::Skipped, "Skipped records"),
+    (Kind::Conflict, "Counted differently in two files"),
+];
+
+#[derive(Serialize)]
+struct Entry {
+    kind: Kind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    harness: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    path: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    position: Option<String>,
+    /// Of sources, steps or records.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    count: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+}
+
+impl Entry {
+    const COLUMNS: &[&str] = &["kind", "harness", "path", "position", "count", "reason"];
+
+    fn new(kind: Kind, path: Option<&Path>) -> Self {
+        let path = path.map(|path| path.display().to_string());
+        Self { kind, harness: None, path, position: None, count: None, reason: None }
+    }
+}
+
+pub(super) fn run(context: &Context) -> Result<ExitCode> {
+    // First, so that nothing is written to a damaged store.
+    context.feed.check()?;
+    let found = context.stores.find();
+    let mut entries: Vec<_> =
+        context.stores.roots().iter().map(|root| place(root, &found)).collect();
+    let refused = context.scan(found)?.refused;
+    entries.extend(stored(context)?);
+    entries.extend(refused.iter().map(refusal));
+    entries.extend(unused(context.feed.health()?));
+
+    let mut out = stdout();
+    if let Some(mut records) = Records::new(context.format, Entry::COLUMNS, &mut out)? {
+        entries.iter().try_for_each(|entry| records.write(entry))?;
+        records.finish()?;
+    } else {
+        write_sections(&mut out, &entries)?;
+    }
+    Ok(if refused.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn place(root: &Root, found: &Found) -> Entry {
+    let count = found.sources.iter().filter(|source| source.path.starts_with(&root.path)).count();
+    Entry {
+        harness: root.harness().map(str::to_owned),
+        count: Some(count as u64),
+        ..Entry::new(if count > 0 { Kind::Found } else { Kind::Absent }, Some(&root.path))
+    }
+}
+
+fn stored(context: &Context) -> Result<impl Iterator<Item = Entry>> {
+    let mut steps = BTreeMap::<String, u64>::new();
+    for session in context.feed.list_sessions()? {
+        *steps.entry(session.harness).or_default() += session.steps;
+    }
+    Ok(steps.into_iter().map(|(harness, steps)| Entry {
+        harness: Some(harness),
+        count: Some(steps),
+        ..Entry::new(Kind::Stored, context.db.as_deref())
+    }))
+}
+
+fn refusal(Refused { path, reason }: &Refused) -> Entry {
+    let hint = if reason.is_unknown_kind() { "; --skip-unknown-kinds reads the rest" } else { "" };
+    Entry { reason: Some(format!("{reason}{hint}")), ..Entry::new(Kind::Refused, Some(path)) }
+}
+
+fn unused(Health { skipped, conflicts }: Health) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    for source in skipped {
+        let entry = |position, count, reason| Entry {
+            position,
+            count: Some(count),
+            reason: Some(reason),
+            ..Entry::new(Kind::Skipped, Some(source.path.as_ref()))
+        };
+        let more = source.count.saturating_sub(source.first.len() as u64);
+        entries.extend(source.first.into_iter().map(|it| entry(Some(it.place), 1, it.reason)));
+        entries.extend((more > 0).then(|| entry(None, more, counted(more, "more record"))));
+    }
+    entries.extend(conflicts.into_iter().map(|conflict| Entry {
+        harness: Some(conflict.harness),
+        position: Some(format!("step {}", conflict.step_ref)),
+        reason: conflict.kept.map(|kept| format!("kept the counts of {kept}")),
+        ..Entry::new(Kind::Conflict, conflict.other.as_deref().map(Path::new))
+    }));
+    entries
+}
+
+fn write_sections(out: &mut impl Write, entries: &[Entry]) -> io::Result<()> {
+    for (kind, title) in SECTIONS {
+        let mut section = entries.iter().filter(|entry| entry.kind == kind).peekable();
+        if section.peek().is_some() {
+            writeln!(out, "{title}")?;
+            section.try_for_each(|entry| writeln!(out, "  {}", printable(&line(entry))))?;
+            writeln!(out)?;
+        }
+    }
+    if entries.iter().all(|entry| matches!(entry.kind, Kind::Found | Kind::Absent | Kind::Stored)) {
+        writeln!(out, "Nothing was skipped or refused.")?;
+    }
+    out.flush()
+}
+
+fn line(Entry { kind, harness, path, position, count, reason }: &Entry) -> String {
+    let (harness, count) = (harness.as_deref().unwrap_or("named"), count.unwrap_or(0));
+    let place = path.as_deref().unwrap_or("memory");
+    match kind {
+        Kind::Absent => format!("{harness:11}  {place}"),
+        Kind::Found => format!("{harness:11}  {place}: {}", counted(count, "source")),
+        Kind::Stored => format!("{harness:11}  {} in {place}", counted(count, "step")),
+        _ => [path, position, reason].into_iter().flatten().cloned().collect::<Vec<_>>().join(": "),
+    }
+}

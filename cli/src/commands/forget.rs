@@ -1,0 +1,35 @@
+//! `stepfeed forget`: deleting history.
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use stepfeed_harnesses::Call;
+use stepfeed_insight::{Filter, wording::counted};
+
+use crate::args::usage_error;
+use crate::context::Context;
+
+pub(super) fn run(context: &Context, is_confirmed: bool) -> Result<ExitCode> {
+    if context.filter == Filter::default() {
+        let message =
+            "say what to forget, with --since, --until, --project, --session or --harness";
+        return Err(usage_error(message));
+    }
+    // What is not read yet would otherwise turn up in the next run.
+    let status = context.update()?;
+    let matches = |call: &Call| context.filter.selects(&call.labels, call.occurred_at_ms);
+    let outcome = if is_confirmed {
+        format!("Deleted {}.", counted(context.feed.forget(matches)?, "call"))
+    } else {
+        let count = context.feed.fold_sessions(
+            |session| context.may_select(session),
+            || 0,
+            |count, calls| *count += calls.iter().filter(|call| matches(call)).count() as u64,
+            |left, right| left + right,
+        )?;
+        format!("This would delete {} for good. Add --yes to do it.", counted(count, "call"))
+    };
+    writeln!(std::io::stdout(), "{outcome}")?;
+    Ok(status)
+}

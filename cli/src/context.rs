@@ -1,0 +1,124 @@
+//! What every command starts from: checked options, the stores to read and the open feed.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context as _, Result, bail};
+use etcetera::BaseStrategy;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use stepfeed_feed::{Feed, Scan, SessionInfo};
+use stepfeed_harnesses::{Found, Home, ReadOptions, Stores};
+use stepfeed_insight::{Filter, demo, wording};
+
+use crate::args::{Options, usage_error};
+use crate::dates::{self, Bound};
+use crate::output::{Format, note};
+
+pub(crate) struct Context {
+    pub feed: Feed,
+    /// The store's file, unless it is in memory.
+    pub db: Option<PathBuf>,
+    pub stores: Stores,
+    pub read_options: ReadOptions,
+    pub filter: Filter,
+    pub zone: TimeZone,
+    pub format: Format,
+    has_named_paths: bool,
+}
+
+impl Context {
+    pub(crate) fn new(options: Options, paths: Vec<PathBuf>) -> Result<Self> {
+        let zone = dates::time_zone(options.timezone.as_deref()).map_err(usage_error)?;
+        let filter = filter(&options, &zone)?;
+        let has_named_paths = !paths.is_empty();
+        let is_trial = has_named_paths || options.demo || options.home.is_some();
+
+        let stores = match (&options.home, options.demo) {
+            (Some(_), _) | (_, true) if has_named_paths => {
+                return Err(usage_error("PATH cannot be used with --home or --demo"));
+            }
+            (_, true) => Stores::default(),
+            (Some(home), _) if !home.is_dir() => bail!("--home {}: no such folder", home.display()),
+            (Some(home), _) => Stores::discover(&Home::at(home)),
+            (None, _) if has_named_paths => Stores::named(paths),
+            (None, _) => Stores::discover(&Home::current().context("no home folder; use --home")?),
+        };
+        let db = match options.db {
+            None if !is_trial => Some(default_db()?),
+            chosen => chosen,
+        };
+        let feed = match &db {
+            Some(path) => Feed::open(path).with_context(|| path.display().to_string())?,
+            None => Feed::in_memory()?,
+        };
+        if options.demo {
+            feed.insert(demo::sessions(feed.now_ms()).into_iter().flatten())?;
+        }
+
+        let read_options = ReadOptions { skip_unknown_kinds: options.skip_unknown_kinds };
+        Ok(Self {
+            feed,
+            db,
+            stores,
+            read_options,
+            filter,
+            zone,
+            format: options.format,
+            has_named_paths,
+        })
+    }
+
+    /// Reads what is new in these sources.
+    pub(crate) fn scan(&self, found: Found) -> Result<Scan> {
+        let store =
+            || self.db.as_ref().map_or("the store".into(), |path| path.display().to_string());
+        self.feed.scan(found, self.read_options, |_| {}).with_context(store)
+    }
+
+    /// Brings the store up to date, and returns the status with which a command that succeeds ends.
+    pub(crate) fn update(&self) -> Result<ExitCode> {
+        let refused = self.scan(self.stores.find())?.refused;
+        if self.has_named_paths && !refused.is_empty() {
+            refused.iter().for_each(|refused| note(format_args!("error: {refused}")));
+            return Ok(ExitCode::FAILURE);
+        }
+        if !refused.is_empty() {
+            let files = wording::counted(refused.len() as u64, "file");
+            note(format_args!("warning: {files} could not be read; `stepfeed doctor` says why"));
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    /// Whether the filter can select any call of a session.
+    pub(crate) fn may_select(&self, session: &SessionInfo) -> bool {
+        let Filter { since_ms, until_ms, harnesses, .. } = &self.filter;
+        since_ms.is_none_or(|since| session.last_ms >= since)
+            && until_ms.is_none_or(|until| session.first_ms < until)
+            && (harnesses.is_empty() || harnesses.contains(&session.harness))
+    }
+}
+
+fn filter(options: &Options, zone: &TimeZone) -> Result<Filter> {
+    let now = Timestamp::now().to_zoned_datetime(zone.clone());
+    let moment = |text: &Option<String>, bound| {
+        text.as_ref().map(|text| dates::moment(text, bound, &now)).transpose().map_err(usage_error)
+    };
+    let since_ms = moment(&options.since, Bound::Start)?;
+    let until_ms = moment(&options.until, Bound::End)?;
+    if since_ms.zip(until_ms).is_some_and(|(since, until)| since >= until) {
+        return Err(usage_error("--since is after --until"));
+    }
+    Ok(Filter {
+        since_ms,
+        until_ms,
+        harnesses: options.harness.iter().map(|name| name.trim().to_owned()).collect(),
+        project: options.project.clone(),
+        session: options.session.clone(),
+    })
+}
+
+fn default_db() -> Result<PathBuf> {
+    let folders = etcetera::choose_base_strategy().context("no data folder; use --db")?;
+    Ok(folders.data_dir().join("stepfeed").join("store.db"))
+}

@@ -1,0 +1,35 @@
+//! Writing results to stdout and notes to stderr, so that text from users' files stays text.
+
+mod records;
+
+use std::borrow::Cow;
+use std::fmt::Display;
+use std::io::{self, BufWriter, StdoutLock, Write};
+
+pub(crate) use self::records::Records;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Format {
+    #[default]
+    Table,
+    Json,
+    Ndjson,
+    Csv,
+}
+
+pub(crate) fn stdout() -> BufWriter<StdoutLock<'static>> {
+    BufWriter::with_capacity(64 * 1024, io::stdout().lock())
+}
+
+/// Writes one line to stderr. If that fails there is nobody left to tell.
+pub(crate) fn note(text: impl Display) {
+    let _ = writeln!(io::stderr(), "{}", printable(&text.to_string()));
+}
+
+/// Replaces what a terminal would act on: control characters, and those that reorder text.
+pub(crate) fn printable(text: &str) -> Cow<'_, str> {
+    let is_active = |it: char| {
+        it.is_control() || matches!(it, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if text.contains(is_active) { text.replace(is_active, "\u{fffd}").into() } else { text.into() }
+}

@@ -1,0 +1,82 @@
+//! A stream of flat records as JSON, NDJSON or CSV.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{Format, printable};
+
+pub(crate) enum Records<W: Write> {
+    Json { out: W, is_empty: bool },
+    Ndjson(W),
+    Csv { out: Box<csv::Writer<W>>, columns: &'static [&'static str] },
+}
+
+impl<W: Write> Records<W> {
+    /// `None` for a table, which each command draws itself. `columns` names the members for CSV.
+    pub(crate) fn new(
+        format: Format,
+        columns: &'static [&str],
+        out: W,
+    ) -> io::Result<Option<Self>> {
+        Ok(match format {
+            Format::Table => None,
+            Format::Json => Some(Self::Json { out, is_empty: true }),
+            Format::Ndjson => Some(Self::Ndjson(out)),
+            Format::Csv => {
+                let mut out = Box::new(csv::Writer::from_writer(out));
+                out.write_record(columns).map_err(io_error)?;
+                Some(Self::Csv { out, columns })
+            }
+        })
+    }
+
+    pub(crate) fn write(&mut self, record: &impl Serialize) -> io::Result<()> {
+        match self {
+            Self::Json { out, is_empty } => {
+                out.write_all(if std::mem::take(is_empty) { b"[\n" } else { b",\n" })?;
+                Ok(serde_json::to_writer(out, record)?)
+            }
+            Self::Ndjson(out) => {
+                serde_json::to_writer(&mut *out, record)?;
+                out.write_all(b"\n")
+            }
+            Self::Csv { out, columns } => {
+                let record = serde_json::to_value(record)?;
+                out.write_record(columns.iter().map(|&name| cell(&record[name]))).map_err(io_error)
+            }
+        }
+    }
+
+    pub(crate) fn finish(self) -> io::Result<()> {
+        match self {
+            Self::Json { mut out, is_empty } => {
+                out.write_all(if is_empty { b"[]\n" } else { b"\n]\n" })?;
+                out.flush()
+            }
+            Self::Ndjson(mut out) => out.flush(),
+            Self::Csv { mut out, .. } => out.flush(),
+        }
+    }
+}
+
+fn cell(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        // A spreadsheet would run it as a formula.
+        Value::String(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => {
+            format!("'{}", printable(text))
+        }
+        Value::String(text) => printable(text).into_owned(),
+        other => other.to_string(),
+    }
+}
+
+/// Keeps the kind of the error, by which a closed pipe is known.
+fn io_error(error: csv::Error) -> io::Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        other => io::Error::other(format!("{other:?}")),
+    }
+}
