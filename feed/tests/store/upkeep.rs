@@ -1,0 +1,121 @@
+//! The store's file: sharing it, failing in it, refusing it, and deleting from it.
+
+use std::fs;
+use std::path::Path;
+
+use rusqlite::Connection;
+use stepfeed_contract::{ReadRequest, Verdict};
+use stepfeed_feed::{Error, Feed};
+use stepfeed_harnesses::ReadOptions;
+
+use crate::support::{
+    Scratch, T0, TRANSCRIPT, cases, files_below, responses, rows, scan, without_cursors,
+};
+
+/// A home with three calls, and the closed store `data/store.db` that has read them.
+fn with_store() -> (Scratch, std::path::PathBuf) {
+    let scratch = Scratch::new();
+    scratch.write(TRANSCRIPT, responses([1, 2, 3]));
+    let path = scratch.path("data/store.db");
+    scan(&Feed::open(&path).unwrap(), &scratch.stores());
+    (scratch, path)
+}
+
+fn run_sql(path: &Path, sql: &str) {
+    Connection::open(path).unwrap().execute_batch(sql).unwrap();
+}
+
+#[test]
+fn parallel_scans_agree() {
+    let scratch = Scratch::with(&cases().into_iter().flat_map(|case| case.files).collect());
+    let path = scratch.path("store.db");
+    std::thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(|| scan(&Feed::open(&path).unwrap(), &scratch.stores()));
+        }
+    });
+    assert!(without_cursors(rows(&Feed::open(&path).unwrap())) == without_cursors(scratch.rows()));
+}
+
+#[test]
+fn a_failure_midway_rolls_back_calls_and_position_together() {
+    let (scratch, path) = with_store();
+    let feed = Feed::open(&path).unwrap();
+    let before = rows(&feed);
+    scratch.append(TRANSCRIPT, responses([4]));
+
+    run_sql(
+        &path,
+        "CREATE TRIGGER fail BEFORE INSERT ON lookup BEGIN SELECT raise(ABORT, 'full'); END",
+    );
+    assert!(feed.scan(scratch.stores().find(), ReadOptions::default(), |_| {}).is_err());
+    assert_eq!(rows(&feed), before);
+
+    run_sql(&path, "DROP TRIGGER fail");
+    scan(&feed, &scratch.stores());
+    assert_eq!(without_cursors(rows(&feed)), without_cursors(scratch.rows()));
+}
+
+#[test]
+fn a_store_that_cannot_be_used_is_named_and_left_untouched() {
+    type Spoil = fn(&Path);
+    type Expected = fn(&Error) -> bool;
+    let faults: [(Spoil, Expected); 5] = [
+        (|path| run_sql(path, "PRAGMA user_version = 99"), |it| matches!(it, Error::Newer(99))),
+        (|path| run_sql(path, "PRAGMA application_id = 7"), |it| matches!(it, Error::NotAStore)),
+        (|path| fs::write(path, [7; 4_096]).unwrap(), |it| matches!(it, Error::NotAStore)),
+        (
+            |path| fs::File::options().write(true).open(path).unwrap().set_len(9_000).unwrap(),
+            |it| matches!(it, Error::Damaged),
+        ),
+        (
+            |path| {
+                run_sql(
+                    path,
+                    "UPDATE chunks SET calls = unhex(replace(hex(calls), '6D32', '6D39'))",
+                )
+            },
+            |it| matches!(it, Error::Damaged),
+        ),
+    ];
+    for (spoil, is_expected) in faults {
+        let (scratch, path) = with_store();
+        spoil(&path);
+        let before = files_below(&scratch.path("data"));
+        let error = Feed::open(&path).and_then(|feed| feed.calls("claude-code", "s1")).unwrap_err();
+        assert!(is_expected(&error), "{error:?}");
+        assert!(files_below(&scratch.path("data")) == before, "{error:?}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn only_its_owner_can_read_the_store() {
+    use std::os::unix::fs::PermissionsExt;
+    let (scratch, path) = with_store();
+    let _open = Feed::open(&path).unwrap();
+    for name in ["", "store.db", "store.db-wal", "store.db-shm"] {
+        let mode = scratch.path("data").join(name).metadata().unwrap().permissions().mode();
+        assert_eq!(mode & 0o077, 0, "{name}");
+    }
+}
+
+#[test]
+fn what_is_forgotten_is_gone_from_the_file_and_does_not_come_back() {
+    let scratch = Scratch::new();
+    scratch.write(TRANSCRIPT, responses([1, 2]).replace("\"m1\"", "\"needle\""));
+    let feed = Feed::open(scratch.path("data/store.db")).unwrap().with_clock(|| T0);
+    scan(&feed, &scratch.stores());
+    assert_eq!(feed.forget(|call| call.occurred_at_ms < T0 + 2_000).unwrap(), 1);
+    scan(&feed, &scratch.stores());
+
+    let left = rows(&feed);
+    assert_eq!(
+        Vec::from_iter(left.iter().map(|it| (&*it.step_ref, &it.verdict))),
+        [("m2", &Verdict::ColdStart)]
+    );
+    assert_eq!(feed.read(&ReadRequest::default()).unwrap().rows, left);
+    drop(feed);
+    let bytes = files_below(&scratch.path("data")).into_values().flatten().collect::<Vec<_>>();
+    assert!(!String::from_utf8_lossy(&bytes).contains("needle"));
+}
