@@ -2,6 +2,7 @@
 
 use stepfeed_contract::Cursor;
 
+#[derive(Clone)]
 pub(crate) struct Issuer {
     prefix: String,
 }

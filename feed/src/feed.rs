@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use rusqlite::Connection;
@@ -11,11 +12,13 @@ use stepfeed_harnesses::{Call, Sighting};
 use crate::cursor::Issuer;
 use crate::error::Result;
 use crate::store::{Meta, Origin, Store, name_hash};
+use crate::subscriptions::Hub;
 use crate::writer::Writer;
 
 /// A store of calls, and the feed of their rows.
 pub struct Feed {
-    store: Store,
+    store: Arc<Store>,
+    pub(crate) hub: Arc<Hub>,
     pub(crate) cursors: Issuer,
     clock: Box<dyn Fn() -> u64 + Send + Sync>,
 }
@@ -41,13 +44,20 @@ impl Feed {
         let cursors = Issuer::new(store.read(|db| Meta::load(db))?.store_id);
         let clock =
             || SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |it| it.as_millis() as u64);
-        Ok(Self { store, cursors, clock: Box::new(clock) })
+        let store = Arc::new(store);
+        let hub = Arc::new(Hub::new(store.clone(), cursors.clone()));
+        Ok(Self { store, hub, cursors, clock: Box::new(clock) })
     }
 
     /// Replaces the clock, which gives Unix milliseconds and decides what is in the 24-hour window.
     #[must_use]
     pub fn with_clock(self, clock: impl Fn() -> u64 + Send + Sync + 'static) -> Self {
         Self { clock: Box::new(clock), ..self }
+    }
+
+    /// The store's file, or `None` if it is in memory.
+    pub fn path(&self) -> Option<&Path> {
+        self.store.path()
     }
 
     /// The time on the feed's clock.
@@ -93,12 +103,14 @@ impl Feed {
 
     /// Runs `write` as one transaction.
     pub(crate) fn commit<T>(&self, write: impl FnOnce(&mut Writer) -> Result<T>) -> Result<T> {
-        self.store.write(|db| {
+        let result = self.store.write(|db| {
             let mut writer = Writer::new(db, self.now_ms())?;
             let result = write(&mut writer)?;
             writer.finish()?;
             Ok(result)
-        })
+        })?;
+        self.hub.committed();
+        Ok(result)
     }
 
     pub(crate) fn store(&self) -> &Store {

@@ -10,6 +10,7 @@ mod history;
 mod operations;
 mod scan;
 mod store;
+mod subscriptions;
 mod writer;
 
 pub use calls::SessionInfo;
@@ -18,3 +19,4 @@ pub use feed::Feed;
 pub use health::{Conflict, Health, SkippedInSource};
 pub use operations::Reply;
 pub use scan::{Progress, Scan};
+pub use subscriptions::{Drain, Next, Subscription};

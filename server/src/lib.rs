@@ -1,1 +1,7 @@
-//! The usage-steps-v1 feed over HTTP: server, web page and client.
+#![doc = include_str!("../README.md")]
+
+#[cfg(feature = "server")]
+mod host;
+
+#[cfg(feature = "server")]
+pub use host::{Config, DEFAULT_ADDRESS, Server, StartError};

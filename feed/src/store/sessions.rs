@@ -15,6 +15,12 @@ pub(crate) fn id(harness: &str, name: &str) -> SessionId {
     super::record::pair_hash(harness, name) as i64
 }
 
+/// The newest cursor among a session's rows, or 0 if it has none.
+pub(crate) fn last_cursor(db: &Connection, id: SessionId) -> Result<u64> {
+    let query = "SELECT coalesce(max(last_cursor), 0) FROM sessions WHERE id = ?";
+    Ok(db.prepare_cached(query)?.query_row([id], |row| row.get::<_, i64>(0))? as u64)
+}
+
 pub(crate) struct Session {
     pub info: SessionInfo,
     /// The newest cursor among its rows.

@@ -1,0 +1,73 @@
+//! How processes that share a store learn of each other's commits.
+//!
+//! SQLite makes a commit visible after its last write to the log, through shared memory, which
+//! raises no notification. So a writer touches the log once more when it has committed.
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
+use std::thread;
+use std::time::{Duration, SystemTime};
+
+/// With change notification, this only catches a writer that died between commit and ring.
+const SLOW_LOOK: Duration = Duration::from_secs(5);
+const QUICK_LOOK: Duration = Duration::from_millis(500);
+
+/// A failure only delays listeners until their next look.
+pub(super) fn ring(store: &Path) {
+    // Closing a file drops the process's locks on it, but SQLite keeps none on the log.
+    let log = log_of(store).and_then(|log| File::options().write(true).open(log));
+    let _ = log.and_then(|log| log.set_modified(SystemTime::now()));
+}
+
+fn log_of(store: &Path) -> io::Result<PathBuf> {
+    let mut path = store.canonicalize()?.into_os_string();
+    path.push("-wal");
+    Ok(path.into())
+}
+
+/// A thread that looks at the store when the bell rings. It ends when this is dropped.
+pub(super) struct Listener {
+    _rings: SyncSender<()>,
+    _watcher: Option<Box<dyn Send>>,
+}
+
+impl Listener {
+    pub(super) fn start(store: &Path, look: impl Fn() + Send + 'static) -> io::Result<Self> {
+        let (rings, heard) = mpsc::sync_channel(1);
+        let watcher = watch(store, rings.clone());
+        let patience = if watcher.is_some() { SLOW_LOOK } else { QUICK_LOOK };
+        thread::Builder::new().name("stepfeed-bell".into()).spawn(move || {
+            while heard.recv_timeout(patience) != Err(RecvTimeoutError::Disconnected) {
+                look();
+                // An import writes to the log thousands of times before it commits.
+                thread::sleep(Duration::from_millis(5));
+            }
+        })?;
+        Ok(Self { _rings: rings, _watcher: watcher })
+    }
+}
+
+#[cfg(feature = "follow")]
+fn watch(store: &Path, rings: SyncSender<()>) -> Option<Box<dyn Send>> {
+    use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+
+    let log = log_of(store).ok()?;
+    let folder = log.parent()?.to_owned();
+    let hear = move |event: notify::Result<Event>| {
+        if event.is_ok_and(|event| event.need_rescan() || event.paths.contains(&log)) {
+            // A full channel holds a ring already.
+            let _ = rings.try_send(());
+        }
+    };
+    let config = Config::default().with_event_kinds(EventKindMask::CORE);
+    let mut watcher = RecommendedWatcher::new(hear, config).ok()?;
+    watcher.watch(&folder, RecursiveMode::NonRecursive).ok()?;
+    Some(Box::new(watcher))
+}
+
+#[cfg(not(feature = "follow"))]
+fn watch(_: &Path, _: SyncSender<()>) -> Option<Box<dyn Send>> {
+    None
+}

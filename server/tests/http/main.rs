@@ -1,0 +1,8 @@
+//! The server and the client, on real sockets. The reference crate's types decode every reply.
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod admission;
+mod limits;
+mod operations;
+mod streams;
+mod support;
