@@ -48,7 +48,7 @@ fn zoo(criterion: &mut Criterion) {
     for (product, has_request) in [("roo", true), ("zoo", false)] {
         for (content, sample) in [("prose", PROSE), ("code", CODE), ("json", JSON)] {
             let file = task(sample, has_request);
-            let read = || parse_task(black_box(&file[..]), UnknownKinds::Refuse).unwrap();
+            let read = || parse_task(black_box(&file), UnknownKinds::Refuse).unwrap();
             let skip = || serde_json::from_slice::<IgnoredAny>(black_box(&file)).unwrap();
             assert_eq!(read().steps.len(), REQUESTS);
 

@@ -46,7 +46,7 @@ pub fn read_task(path: &Path, unknown_kinds: UnknownKinds) -> Result<Task, Error
         std::thread::sleep(RENAME_GAP);
         File::open(path)
     })?;
-    let mut pairing = pair_messages(file, unknown_kinds)?;
+    let mut pairing = pair_messages(ArrayStream::of_file(file)?, unknown_kinds)?;
 
     let [mut workspace, parent] = read_item(path).unwrap_or_default();
     workspace = workspace
@@ -81,7 +81,7 @@ fn read_conversation(path: &Path, requests: &mut [Request], workspace: &mut Opti
     if requests.is_empty() || (workspace.is_some() && !needs_models) {
         return;
     }
-    let Some(Ok(mut turns)) = open_beside(path, CONVERSATION_FILE).map(ArrayStream::open) else {
+    let Some(Ok(mut turns)) = open_beside(path, CONVERSATION_FILE).map(ArrayStream::of_file) else {
         return;
     };
     let mut by_time: Vec<_> =
@@ -112,7 +112,7 @@ fn needs_model(request: &Request) -> bool {
 
 /// The time and the blocks of a turn, if it is the user turn of a request.
 fn read_user_turn(scanner: &mut Scanner<'_>) -> Result<Option<(Option<u64>, Environment)>, Fault> {
-    let [mut role, mut ts, mut is_summary] = [Raw::Null; 3];
+    let [mut role, mut ts, mut is_summary] = [Raw::NULL; 3];
     let mut environment = Environment::default();
     let mut read_part = |scanner: &mut Scanner<'_>| {
         let text = match scanner.peek()? {
@@ -133,7 +133,7 @@ fn read_user_turn(scanner: &mut Scanner<'_>) -> Result<Option<(Option<u64>, Envi
         }
         Ok(())
     })?;
-    let is_user = role.text().is_some_and(|role| role.encoded == b"user");
-    let is_request = is_user && !matches!(is_summary, Raw::Other(b"true"));
+    let is_user = role.word(|role| (role == b"user").then_some(())).is_some();
+    let is_request = is_user && is_summary != Raw(b"true");
     Ok(is_request.then(|| (ts.number().and_then(tokens::time), environment)))
 }

@@ -8,8 +8,8 @@ use crate::{Condense, SkipReason, Skipped, Task, TaskStep};
 /// A message, reduced to what it means for usage. A `record` is `None` if its text is not JSON.
 #[derive(Debug)]
 pub(crate) enum Message {
-    Started { ts: Option<u64>, record: Option<Record> },
-    Finished { record: Option<Record> },
+    Started { ts: Option<u64>, record: Option<Box<Record>> },
+    Finished { record: Option<Box<Record>> },
     Condense { ts: Option<u64>, cost: Option<f64> },
     Truncation,
     SubtaskResult { ts: Option<u64> },
@@ -22,7 +22,7 @@ pub(crate) enum Message {
 pub(crate) struct Request {
     position: usize,
     ts: Option<u64>,
-    pub(crate) record: Option<Record>,
+    pub(crate) record: Option<Box<Record>>,
     after_compaction: bool,
     /// The time from which the conversation's user turns belong to this request.
     pub(crate) turns_from: Option<u64>,
@@ -82,14 +82,15 @@ impl Pairing {
         self.task.skipped.push(Skipped { position, reason });
     }
 
-    fn finish(&mut self, position: usize, finished: Option<Record>) {
+    fn finish(&mut self, position: usize, finished: Option<Box<Record>>) {
         let Some(request) = self.open.pop().and_then(|index| self.requests.get_mut(index)) else {
             return self.skip(position, SkipReason::UnmatchedFinish);
         };
         let Some(finished) = finished else {
             return self.skip(position, SkipReason::UnparsableText);
         };
-        request.record = Some(request.record.take().unwrap_or_default().overwritten_by(finished));
+        let started = request.record.take().unwrap_or_default();
+        request.record = Some(Box::new(started.overwritten_by(*finished)));
     }
 
     /// An automatic compaction is saved after the record of the request that it shrinks, and before

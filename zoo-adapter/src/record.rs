@@ -2,10 +2,10 @@
 
 use crate::environment::Environment;
 use crate::scanner::{Fault, Raw, Scanner};
-use crate::text::Text;
+use crate::text::{Text, decode};
 
 /// How Roo begins a record that holds the user's turn, as it stands in the file.
-const REQUEST_FIRST: &[u8] = br#"{\"request\":\""#;
+const REQUEST_FIRST: &[u8] = br#""{\"request\":\""#;
 
 /// `None` if the member is absent, and `Some(None)` if it is null or of the wrong type. The
 /// difference matters only to a merge.
@@ -27,33 +27,31 @@ pub(crate) struct Record {
 
 impl Record {
     /// Reads a message's `text`. Returns `None` if it is not JSON.
-    pub(crate) fn parse(text: Raw<'_>) -> Option<Self> {
-        let text = match text {
-            Raw::Null => return Some(Self::default()),
-            Raw::String(text) => text,
-            Raw::Other(_) => return None,
+    pub(crate) fn parse(text: Raw<'_>) -> Option<Box<Self>> {
+        if text == Raw::NULL {
+            return Some(Box::default());
+        }
+        if !text.0.starts_with(b"\"") {
+            return None;
+        }
+        let Some((request, rest)) = text.0.strip_prefix(REQUEST_FIRST).and_then(Text::split_nested)
+        else {
+            return Self::from_json(&decode(text.0)?);
         };
         // The request is often most of the file, so it is cut out before the rest is decoded.
-        let Some(after_quote) = text.encoded.strip_prefix(REQUEST_FIRST) else {
-            return Self::from_json(&text.bytes()?, None);
-        };
-        let Some((request, rest)) = Text::split(after_quote, 2) else {
-            return Self::from_json(&text.bytes()?, None);
-        };
-        let emptied = [REQUEST_FIRST, br#"\""#, rest].concat();
-        Self::from_json(&text.with(&emptied).bytes()?, Some(request))
+        let mut record = Self::from_json(&decode(&[REQUEST_FIRST, rest].concat())?)?;
+        record.request = Some(Some(Environment::of_last_block(request)));
+        Some(record)
     }
 
-    fn from_json(json: &[u8], mut cut_request: Option<Text<'_>>) -> Option<Self> {
-        let mut record = Self::default();
+    fn from_json(json: &[u8]) -> Option<Box<Self>> {
+        let mut record = Box::<Self>::default();
         let mut scanner = Scanner::new(json);
         match scanner.peek() {
             Err(_) => return Some(record),
-            Ok(b'{') => scanner.object(|name, scanner| {
-                let value = scanner.value()?;
-                record.set(name, cut_request.take().map_or(value, Raw::String));
-                Ok(())
-            }),
+            Ok(b'{') => {
+                scanner.object(|name, scanner| scanner.value().map(|value| record.set(name, value)))
+            }
             Ok(_) => scanner.value().map(drop),
         }
         .ok()?;

@@ -1,5 +1,7 @@
 //! Reads a top-level JSON array through a window that holds whole elements.
 
+use std::borrow::Cow;
+use std::fs::File;
 use std::io::Read;
 
 use crate::Error;
@@ -14,27 +16,29 @@ pub(crate) fn without_bom(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
 }
 
-pub(crate) struct ArrayStream<R> {
-    reader: R,
-    window: Vec<u8>,
+pub(crate) struct ArrayStream<'a> {
+    /// What has yet to be read into the window, or `None` at the end.
+    file: Option<File>,
+    window: Cow<'a, [u8]>,
     /// How much of the window has been scanned.
     scanned: usize,
-    is_exhausted: bool,
     has_next: bool,
     /// The index of the next element.
     pub(crate) position: usize,
 }
 
-impl<R: Read> ArrayStream<R> {
-    pub(crate) fn open(reader: R) -> Result<Self, Error> {
-        let mut stream = Self {
-            reader,
-            window: Vec::new(),
-            scanned: 0,
-            is_exhausted: false,
-            has_next: false,
-            position: 0,
-        };
+impl<'a> ArrayStream<'a> {
+    pub(crate) fn of_bytes(json: &'a [u8]) -> Result<Self, Error> {
+        Self::open(json, None)
+    }
+
+    pub(crate) fn of_file(file: File) -> Result<Self, Error> {
+        Self::open(&[], Some(file))
+    }
+
+    fn open(json: &'a [u8], file: Option<File>) -> Result<Self, Error> {
+        let mut stream =
+            Self { file, window: json.into(), scanned: 0, has_next: false, position: 0 };
         stream.has_next = stream.scan(|scanner| {
             scanner.rest = without_bom(scanner.rest);
             if !scanner.accept(b'[')? {
@@ -68,7 +72,7 @@ impl<R: Read> ArrayStream<R> {
                     self.scanned = self.window.len() - scanner.rest.len();
                     return Ok(value);
                 }
-                Err(Fault::Incomplete) if !self.is_exhausted => self.refill()?,
+                Err(Fault::Incomplete) if self.file.is_some() => self.refill()?,
                 // A crash can leave NULs where the rest of the file should be.
                 Err(Fault::WrongType) if scanner.peek() != Ok(0) => {
                     return Err(Error::UnknownFormat);
@@ -80,16 +84,17 @@ impl<R: Read> ArrayStream<R> {
 
     /// Drops what is scanned, and at least doubles the rest, which keeps the rescans linear.
     fn refill(&mut self) -> Result<(), Error> {
-        self.window.drain(..self.scanned);
-        self.scanned = 0;
-        let room = MAX_ELEMENT_BYTES - self.window.len();
+        let (Some(file), window) = (&self.file, self.window.to_mut()) else { return Ok(()) };
+        window.drain(..std::mem::take(&mut self.scanned));
+        let room = MAX_ELEMENT_BYTES - window.len();
         if room == 0 {
             return Err(Error::TooLarge { position: self.position });
         }
-        let wanted = self.window.len().max(WINDOW_BYTES).min(room);
-        self.window.reserve_exact(wanted);
-        let read = self.reader.by_ref().take(wanted as u64).read_to_end(&mut self.window)?;
-        self.is_exhausted = read < wanted;
+        let wanted = window.len().max(WINDOW_BYTES).min(room);
+        window.reserve_exact(wanted);
+        if file.take(wanted as u64).read_to_end(window)? < wanted {
+            self.file = None;
+        }
         Ok(())
     }
 
@@ -97,7 +102,7 @@ impl<R: Read> ArrayStream<R> {
     fn finish(&mut self) -> Result<(), Error> {
         let is_padding = |byte: &u8| *byte == 0 || byte.is_ascii_whitespace();
         while self.window[self.scanned..].iter().all(is_padding) {
-            if self.is_exhausted {
+            if self.file.is_none() {
                 return Ok(());
             }
             self.scanned = self.window.len();

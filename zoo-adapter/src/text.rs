@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use memchr::{memchr, memchr_iter};
+use memchr::memchr_iter;
 use serde::de::{Deserializer, Visitor};
 
 /// The content of a JSON string, between its quotes.
@@ -17,18 +17,14 @@ pub(crate) struct Text<'a> {
 }
 
 impl<'a> Text<'a> {
-    /// Splits the bytes that follow an opening quote into the content and what follows the closing
-    /// quote. Returns `None` if the string does not end.
-    pub(crate) fn split(bytes: &'a [u8], depth: u32) -> Option<(Self, &'a [u8])> {
-        // Each encoding doubles the backslashes and puts one more before a quote. So a closing
-        // quote has none of its own at depth 1 and one at depth 2, after whole encoded backslashes.
-        let backslash = 1 << depth;
-        let own = backslash / 2 - 1;
-        let end = memchr_iter(b'"', bytes).find(|&quote| {
-            let run = bytes[..quote].iter().rev().take_while(|&&byte| byte == b'\\').count();
-            run & (backslash - 1) == own
-        })?;
-        Some((Self { encoded: &bytes[..end - own], depth }, &bytes[end + 1..]))
+    pub(crate) fn new(encoded: &'a [u8]) -> Self {
+        Self { encoded, depth: 1 }
+    }
+
+    /// Splits what follows the opening quote of a string within a string, at its closing quote.
+    pub(crate) fn split_nested(bytes: &'a [u8]) -> Option<(Self, &'a [u8])> {
+        let (encoded, rest) = bytes.split_at(content_length(bytes, 2)?);
+        Some((Self { encoded, depth: 2 }, rest))
     }
 
     /// A part of this text.
@@ -39,12 +35,10 @@ impl<'a> Text<'a> {
     /// The decoded bytes, or `None` if an escape is invalid.
     pub(crate) fn bytes(self) -> Option<Cow<'a, [u8]>> {
         (0..self.depth).try_fold(Cow::Borrowed(self.encoded), |bytes, _| {
-            if memchr(b'\\', &bytes).is_none() {
+            if !bytes.contains(&b'\\') {
                 return Some(bytes);
             }
-            let quoted = [b"\"", &*bytes, b"\""].concat();
-            let mut json = serde_json::Deserializer::from_slice(&quoted);
-            json.deserialize_bytes(Bytes).ok().map(Cow::Owned)
+            decode(&[b"\"", &*bytes, b"\""].concat()).map(Cow::Owned)
         })
     }
 
@@ -53,6 +47,25 @@ impl<'a> Text<'a> {
         let bytes = (1..=4096).contains(&self.encoded.len()).then(|| self.bytes())??;
         Some(String::from_utf8_lossy(&bytes).into_owned())
     }
+}
+
+/// How many of the bytes after an opening quote are the string's content, if it ends at all.
+#[inline]
+pub(crate) fn content_length(bytes: &[u8], depth: u32) -> Option<usize> {
+    // Each encoding doubles the backslashes and puts one more before a quote. So a closing quote
+    // has none of its own at depth 1 and one at depth 2, after any whole encoded backslashes.
+    let backslash = 1 << depth;
+    let own = backslash / 2 - 1;
+    let end = memchr_iter(b'"', bytes).find(|&quote| {
+        let run = bytes[..quote].iter().rev().take_while(|&&byte| byte == b'\\').count();
+        run & (backslash - 1) == own
+    })?;
+    Some(end - own)
+}
+
+/// Decodes a JSON string, given with its quotes. The result need not be UTF-8.
+pub(crate) fn decode(quoted: &[u8]) -> Option<Vec<u8>> {
+    serde_json::Deserializer::from_slice(quoted).deserialize_bytes(Bytes).ok()
 }
 
 struct Bytes;

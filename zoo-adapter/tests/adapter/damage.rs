@@ -1,11 +1,11 @@
 //! Files as editors, crashes and other programs leave them.
 
-use std::io::{Read, repeat};
+use std::fs::File;
 
 use serde_json::Value;
-use stepfeed_zoo_adapter::{Error, SkipReason, UnknownKinds, parse_task};
+use stepfeed_zoo_adapter::{Error, SkipReason, Task, UnknownKinds, read_task};
 
-use crate::parse;
+use crate::{parse, write};
 
 const CLEAN: &str = r#"[{"ts":1,"type":"say","say":"text","text":"BODY","images":[-1.5e+3,true]},
 {"ts":2,"type":"say","say":"api_req_started","text":
@@ -13,6 +13,17 @@ const CLEAN: &str = r#"[{"ts":1,"type":"say","say":"text","text":"BODY","images"
 {"ts":3.0e0,"type":"say","say":"condense_context","contextCondense":{"summary":"BODY","cost":0.5}}]"#;
 /// The size of the reader's first read.
 const WINDOW: usize = 256 << 10;
+
+/// Reads a file through the window. `length` pads it with NULs.
+fn stream(content: impl AsRef<[u8]>, length: Option<u64>) -> Result<Task, Error> {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("ui_messages.json");
+    write(&path, content);
+    if let Some(length) = length {
+        File::options().write(true).open(&path)?.set_len(length)?;
+    }
+    Ok(Task { id: None, ..read_task(&path, UnknownKinds::Refuse)? })
+}
 
 fn with_bodies(body: &[u8]) -> Vec<u8> {
     CLEAN.split("BODY").map(str::as_bytes).collect::<Vec<_>>().join(body)
@@ -33,7 +44,8 @@ fn harmless_changes_cost_nothing() {
         ("odd members", CLEAN.replace(r#""ts""#, r#""ask":null,"new":{"ts":[]},"ts""#).into()),
         ("escaped names", CLEAN.replace("say", r"s\u0061y").replace("In", r"\\u0049n").into()),
     ] {
-        assert_eq!(parse(json).unwrap(), clean, "{change}");
+        assert_eq!(parse(&json).unwrap(), clean, "{change}");
+        assert_eq!(stream(json, None).unwrap(), clean, "{change}");
     }
 }
 
@@ -42,7 +54,7 @@ fn the_window_can_end_at_any_byte() {
     let clean = parse(CLEAN).unwrap();
     let padded = format!("{}{CLEAN}", "\n".repeat(WINDOW));
     for shift in 0..=CLEAN.len() {
-        assert_eq!(parse(&padded[shift..]).unwrap(), clean, "{shift}");
+        assert_eq!(stream(&padded[shift..], None).unwrap(), clean, "{shift}");
     }
 }
 
@@ -63,8 +75,8 @@ fn the_tail_of_an_older_save_is_torn() {
 
 #[test]
 fn an_endless_message_is_refused() {
-    let endless = br#"[{"type":"say","say":"text"},{"text":""#.chain(repeat(b'x'));
-    let error = parse_task(endless, UnknownKinds::Refuse).unwrap_err();
+    let start = r#"[{"type":"say","say":"text"},{"text":""#;
+    let error = stream(start, Some(257 << 20)).unwrap_err();
     assert_eq!(error.to_string(), "message 1 is larger than 256 MiB");
 }
 
