@@ -22,6 +22,27 @@ pub(crate) struct Args {
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
+    /// Spend, waste by cause, the worst sessions, and what to do (the default)
+    Report(Paths),
+    /// Every cache break, costliest first
+    Breaks(Paths),
+    /// Sessions with their subagents, latest first
+    Sessions(Paths),
+    /// One session's timeline
+    Session {
+        /// The session's id, or a unique start of it
+        id: String,
+        #[command(flatten)]
+        paths: Paths,
+    },
+    /// Tokens, cost and waste per day
+    Daily(Periods),
+    /// Tokens, cost and waste per week, from Monday
+    Weekly(Periods),
+    /// Tokens, cost and waste per month
+    Monthly(Periods),
+    /// One line on the latest session's cache, for a prompt or status bar
+    Status(Paths),
     /// Every step, oldest first
     Steps(Paths),
     /// Where stepfeed looked, what it found, and what it skipped or refused
@@ -36,6 +57,8 @@ pub(crate) enum Command {
     },
     /// Read every file again from its start, keeping steps whose files are gone
     Rescan(Paths),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Debug, Default, clap::Args)]
@@ -43,6 +66,23 @@ pub(crate) struct Paths {
     /// Read these files or folders instead of discovering stores
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Periods {
+    /// Split each period
+    #[arg(long, value_enum, ignore_case = true)]
+    pub by: Option<By>,
+    #[command(flatten)]
+    pub paths: Paths,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub(crate) enum By {
+    Model,
+    Project,
+    #[value(alias = "agent")]
+    Harness,
 }
 
 #[derive(Debug, clap::Args)]
@@ -56,6 +96,9 @@ pub(crate) struct Options {
     /// The store [default: in your data folder; in memory with PATH, --home or --demo]
     #[arg(long, global = true, value_name = "FILE")]
     pub db: Option<PathBuf>,
+    /// Your own prices [default: stepfeed/prices.json in your configuration folder]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub prices: Option<PathBuf>,
     /// Skip Zoo Code messages of an undocumented kind instead of refusing their task
     #[arg(long, global = true)]
     pub skip_unknown_kinds: bool,

@@ -13,7 +13,7 @@ use stepfeed_insight::{Filter, demo, wording};
 
 use crate::args::{Options, usage_error};
 use crate::dates::{self, Bound};
-use crate::output::{Format, note};
+use crate::output::{Format, ImportBar, note};
 
 pub(crate) struct Context {
     pub feed: Feed,
@@ -24,6 +24,8 @@ pub(crate) struct Context {
     pub filter: Filter,
     pub zone: TimeZone,
     pub format: Format,
+    /// The user's price file, if there is one to read.
+    pub price_file: Option<PathBuf>,
     has_named_paths: bool,
 }
 
@@ -56,6 +58,8 @@ impl Context {
             feed.insert(demo::sessions(feed.now_ms()).into_iter().flatten())?;
         }
 
+        let is_own_home = !options.demo && options.home.is_none();
+        let price_file = options.prices.or_else(|| is_own_home.then(default_price_file)?);
         let read_options = ReadOptions { skip_unknown_kinds: options.skip_unknown_kinds };
         Ok(Self {
             feed,
@@ -65,6 +69,7 @@ impl Context {
             filter,
             zone,
             format: options.format,
+            price_file,
             has_named_paths,
         })
     }
@@ -73,7 +78,8 @@ impl Context {
     pub(crate) fn scan(&self, found: Found) -> Result<Scan> {
         let store =
             || self.db.as_ref().map_or("the store".into(), |path| path.display().to_string());
-        self.feed.scan(found, self.read_options, |_| {}).with_context(store)
+        let bar = ImportBar::new();
+        self.feed.scan(found, self.read_options, |progress| bar.show(progress)).with_context(store)
     }
 
     /// Brings the store up to date, and returns the status with which a command that succeeds ends.
@@ -92,10 +98,14 @@ impl Context {
 
     /// Whether the filter can select any call of a session.
     pub(crate) fn may_select(&self, session: &SessionInfo) -> bool {
-        let Filter { since_ms, until_ms, harnesses, .. } = &self.filter;
+        let Filter { since_ms, until_ms, .. } = &self.filter;
         since_ms.is_none_or(|since| session.last_ms >= since)
             && until_ms.is_none_or(|until| session.first_ms < until)
-            && (harnesses.is_empty() || harnesses.contains(&session.harness))
+            && self.filter.selects_session(
+                &session.harness,
+                &session.session,
+                session.parent_session.as_deref(),
+            )
     }
 }
 
@@ -116,6 +126,11 @@ fn filter(options: &Options, zone: &TimeZone) -> Result<Filter> {
         project: options.project.clone(),
         session: options.session.clone(),
     })
+}
+
+fn default_price_file() -> Option<PathBuf> {
+    let folders = etcetera::choose_base_strategy().ok()?;
+    Some(folders.config_dir().join("stepfeed").join("prices.json")).filter(|path| path.exists())
 }
 
 fn default_db() -> Result<PathBuf> {

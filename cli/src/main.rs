@@ -1,5 +1,6 @@
 //! The `stepfeed` command: arguments in, terminal output out.
 
+mod analysis;
 mod args;
 mod commands;
 mod context;

@@ -53,7 +53,8 @@ const SCRIPTS: [Script; 9] = [
         ended_minutes_ago: 1,
         beats: &[
             Work(12), Idle(12), Keep(0), Work(5), Idle(47), Keep(0), Work(4),
-            Stated("tools_changed"), Keep(0), Work(4), Idle(9), Keep(0), Work(3), Compact, Work(5),
+            Stated("tools_changed"), Keep(0), Work(4), Idle(9), Keep(0), Work(2), Idle(6), Keep(0),
+            Work(2), Compact, Work(5),
         ],
     },
     Script {
@@ -67,8 +68,9 @@ const SCRIPTS: [Script; 9] = [
         reports: Reports::OneHourWrites,
         ended_minutes_ago: DAY + 95,
         beats: &[
-            Work(18), Idle(25), Work(10), Idle(135), Keep(0), Work(6), Upgrade("2.1.358"), Work(5),
-            Stated("system_changed"), Keep(9_000), Work(4), Idle(70), Keep(0), Work(3),
+            Work(9), Stated("system_changed"), Keep(9_000), Work(4), Upgrade("2.1.358"), Work(5),
+            Idle(135), Keep(0), Work(9), Idle(25), Work(6), Idle(8), Work(5), Idle(14), Work(4),
+            Idle(31), Work(4),
         ],
     },
     Script {
@@ -83,7 +85,7 @@ const SCRIPTS: [Script; 9] = [
         ended_minutes_ago: 3 * DAY + 10,
         beats: &[
             Work(16), Keep(0), Work(1), Keep(0), Work(1), Keep(0), Work(6), Idle(22), Keep(0),
-            Work(4), Model("claude-opus-4-7"), Work(5),
+            Work(4), Model("claude-opus-4-7"), Work(3), Idle(11), Keep(0), Work(2),
         ],
     },
     Script {
@@ -103,7 +105,8 @@ const SCRIPTS: [Script; 9] = [
         reports: Reports::FiveMinuteWrites,
         ended_minutes_ago: 5 * DAY + 200,
         beats: &[
-            Work(19), Idle(18), Keep(0), Work(8), Stated("messages_changed"), Keep(31_000), Work(6),
+            Work(19), Idle(18), Keep(0), Work(8), Stated("messages_changed"), Keep(31_000), Work(3),
+            Idle(7), Keep(0), Work(2), Idle(26), Keep(0), Work(2),
         ],
     },
     Script {

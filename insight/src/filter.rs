@@ -34,13 +34,21 @@ impl Filter {
     pub fn selects(&self, labels: &Labels, at_ms: u64) -> bool {
         self.since_ms.is_none_or(|since| at_ms >= since)
             && self.until_ms.is_none_or(|until| at_ms < until)
-            && (self.harnesses.is_empty() || self.harnesses.contains(&labels.harness))
-            && self.session.as_deref().is_none_or(|wanted| {
-                let mut ids = labels.parent_session.iter().chain([&labels.session]);
-                ids.any(|id| id_matches(id, wanted))
-            })
+            && self.selects_session(
+                &labels.harness,
+                &labels.session,
+                labels.parent_session.as_deref(),
+            )
             && self.project.as_deref().is_none_or(|wanted| {
                 labels.project.as_deref().is_some_and(|path| holds_folders(path, wanted))
+            })
+    }
+
+    /// Whether a session is of a selected agent, and has a selected id or parent.
+    pub fn selects_session(&self, harness: &str, session: &str, parent: Option<&str>) -> bool {
+        (self.harnesses.is_empty() || self.harnesses.iter().any(|wanted| wanted == harness))
+            && self.session.as_deref().is_none_or(|wanted| {
+                parent.into_iter().chain([session]).any(|id| id_matches(id, wanted))
             })
     }
 }

@@ -25,7 +25,7 @@ pub use prices::{InvalidPrices, Prices};
 pub use totals::{Losses, Totals};
 pub use tracker::{Assessment, Tracker};
 pub use views::{
-    BreakTally, CauseRow, Finding, GroupBy, Latest, LatestTally, NoSuchSession, Overview,
-    OverviewTally, Period, PeriodRow, PeriodTally, SessionRow, SessionTally, SessionTree, Timeline,
-    TimelineEntry,
+    BreakList, BreakTally, CauseRow, Finding, GroupBy, Latest, LatestTally, NoSuchSession,
+    Overview, OverviewTally, Period, PeriodRow, PeriodTally, SessionRow, SessionTally, SessionTree,
+    Timeline, TimelineEntry, short_ids,
 };

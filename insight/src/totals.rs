@@ -5,7 +5,8 @@ use std::ops::AddAssign;
 use stepfeed_contract::Tokens;
 use stepfeed_harnesses::Call;
 
-use crate::{Amount, Assessment, Break};
+use crate::wording::{counted, percent, tokens};
+use crate::{Amount, Assessment, Break, Usd};
 
 /// Sums over some calls. Token sums stop at `u64::MAX`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -47,6 +48,65 @@ impl Totals {
         ratio(self.losses.waste.usd()?.dollars(), self.cost.usd()?.dollars())
     }
 
+    /// Whether there was no call at all.
+    pub fn is_empty(&self) -> bool {
+        self.cost == Amount::default()
+    }
+
+    /// The waste, as far as it is known. It is zero only if a priced break could have shown.
+    pub fn waste(&self) -> Option<Usd> {
+        let could_show = self.cost.usd().is_some() && self.unmeasured_steps < self.steps;
+        self.losses.known_waste().filter(|_| could_show)
+    }
+
+    /// The waste in words: an amount, `unpriced`, or `-` if there is no telling.
+    pub fn waste_label(&self) -> String {
+        match self.waste() {
+            Some(none) if self.losses.waste == Amount::default() => none.to_string(),
+            _ => self.losses.waste.to_string(),
+        }
+    }
+
+    /// The spend and the waste, in two sentences.
+    ///
+    /// ```
+    /// use stepfeed_insight::{Analyst, Timeline, demo};
+    ///
+    /// let subagent = &demo::sessions(1_800_000_000_000)[1];
+    /// let summary = Timeline::new(&Analyst::default(), subagent).totals.summary();
+    /// assert!(summary.starts_with("Spent $") && summary.ends_with(". No cache breaks."));
+    /// ```
+    pub fn summary(&self) -> String {
+        let spend = match self.cost.usd() {
+            Some(_) => format!("Spent {}.", self.cost),
+            None => "The spend is unpriced.".to_owned(),
+        };
+        let Losses { waste, lost_tokens, breaks } = self.losses;
+        let broke = counted(breaks, "cache break");
+        let outcome = match (waste.usd(), self.waste_ratio()) {
+            _ if self.unmeasured_steps == self.steps => {
+                "The cache's use is not reported".to_owned()
+            }
+            _ if breaks == 0 => "No cache breaks".to_owned(),
+            (Some(_), Some(ratio)) if waste.unpriced() == 0 && self.cost.unpriced() == 0 => {
+                format!("{broke} wasted {waste}, which is {} of it", percent(ratio))
+            }
+            (Some(_), _) => format!("{broke} wasted {waste}"),
+            (None, _) if waste.unpriced() > 0 => {
+                format!("{broke} lost {} tokens", tokens(lost_tokens))
+            }
+            (None, _) => format!("No waste: {broke}, from compaction"),
+        };
+        format!("{spend} {outcome}.")
+    }
+
+    /// A sentence on the steps that cannot show a break, if there are any.
+    pub fn unmeasured_caveat(&self) -> Option<String> {
+        let steps = counted(self.unmeasured_steps, "step");
+        (self.unmeasured_steps > 0)
+            .then(|| format!("{steps} did not report cache reads, so a miss there cannot show."))
+    }
+
     pub(crate) fn record(&mut self, call: &Call, assessment: &Assessment) {
         self.cost += assessment.cost.into();
         if !call.is_step() {
@@ -85,6 +145,13 @@ impl<'a> std::iter::Sum<&'a Self> for Totals {
         let mut sum = Self::default();
         parts.for_each(|part| sum += part);
         sum
+    }
+}
+
+impl Losses {
+    /// The waste of the priced breaks; zero if all are expected; `None` if the rest are unpriced.
+    pub fn known_waste(&self) -> Option<Usd> {
+        self.waste.usd().or((self.waste.unpriced() == 0).then_some(Usd::ZERO))
     }
 }
 

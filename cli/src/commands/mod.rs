@@ -1,23 +1,40 @@
 //! One module for each command.
 
+mod breaks;
+mod completions;
 mod doctor;
 mod forget;
+mod periods;
+mod report;
 mod rescan;
+mod session;
+mod sessions;
+mod status;
 mod steps;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
+use stepfeed_insight::Period;
 
 use crate::args::{Args, Command, Paths};
 use crate::context::Context;
 
 pub(crate) fn run(Args { command, paths: leading, options }: Args) -> Result<ExitCode> {
     let context = |Paths { paths }| Context::new(options, [leading.paths, paths].concat());
-    match command.unwrap_or(Command::Steps(Paths::default())) {
+    match command.unwrap_or(Command::Report(Paths::default())) {
+        Command::Report(paths) => report::run(&context(paths)?),
+        Command::Breaks(paths) => breaks::run(&context(paths)?),
+        Command::Sessions(paths) => sessions::run(&context(paths)?),
+        Command::Session { id, paths } => session::run(&context(paths)?, &id),
+        Command::Daily(args) => periods::run(&context(args.paths)?, Period::Day, args.by),
+        Command::Weekly(args) => periods::run(&context(args.paths)?, Period::Week, args.by),
+        Command::Monthly(args) => periods::run(&context(args.paths)?, Period::Month, args.by),
+        Command::Status(paths) => status::run(&context(paths)?),
         Command::Steps(paths) => steps::run(&context(paths)?),
         Command::Doctor(paths) => doctor::run(&context(paths)?),
         Command::Forget { yes, paths } => forget::run(&context(paths)?, yes),
         Command::Rescan(paths) => rescan::run(&context(paths)?),
+        Command::Completions { shell } => completions::run(shell),
     }
 }

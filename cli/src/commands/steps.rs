@@ -27,9 +27,17 @@ pub(super) fn run(context: &Context) -> Result<ExitCode> {
         records.finish()?;
         return Ok(status);
     }
-    write_header(&mut out)?;
-    each_row(&mut |row| write_row(&mut out, row, &context.zone))?;
+    let mut is_empty = true;
+    each_row(&mut |row| {
+        if std::mem::take(&mut is_empty) {
+            write_header(&mut out)?;
+        }
+        write_row(&mut out, row, &context.zone)
+    })?;
     out.flush()?;
+    if is_empty {
+        context.explain_no_steps()?;
+    }
     Ok(status)
 }
 

@@ -1,12 +1,21 @@
 //! Writing results to stdout and notes to stderr, so that text from users' files stays text.
 
+mod json;
+mod progress;
 mod records;
+mod screen;
+mod table;
+pub(crate) mod totals;
 
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, BufWriter, StdoutLock, Write};
 
-pub(crate) use self::records::Records;
+pub(crate) use self::json::write_document;
+pub(crate) use self::progress::ImportBar;
+pub(crate) use self::records::{Records, write_records};
+pub(crate) use self::screen::{Screen, style};
+pub(crate) use self::table::{Column, Table};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Format {
@@ -26,10 +35,12 @@ pub(crate) fn note(text: impl Display) {
     let _ = writeln!(io::stderr(), "{}", printable(&text.to_string()));
 }
 
-/// Replaces what a terminal would act on: control characters, and those that reorder text.
+/// Whether a terminal would act on it: a control character, or one that reorders text.
+fn is_active(it: char) -> bool {
+    it.is_control() || matches!(it, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Replaces what a terminal would act on.
 pub(crate) fn printable(text: &str) -> Cow<'_, str> {
-    let is_active = |it: char| {
-        it.is_control() || matches!(it, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
     if text.contains(is_active) { text.replace(is_active, "\u{fffd}").into() } else { text.into() }
 }

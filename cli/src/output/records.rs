@@ -5,19 +5,20 @@ use std::io::{self, Write};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Format, printable};
+use super::json::{write_json, write_json_line};
+use super::{Format, printable, stdout};
 
 pub(crate) enum Records<W: Write> {
     Json { out: W, is_empty: bool },
     Ndjson(W),
-    Csv { out: Box<csv::Writer<W>>, columns: &'static [&'static str] },
+    Csv { out: Box<csv::Writer<W>>, columns: Vec<&'static str> },
 }
 
 impl<W: Write> Records<W> {
     /// `None` for a table, which each command draws itself. `columns` names the members for CSV.
     pub(crate) fn new(
         format: Format,
-        columns: &'static [&str],
+        columns: &[&'static str],
         out: W,
     ) -> io::Result<Option<Self>> {
         Ok(match format {
@@ -27,7 +28,7 @@ impl<W: Write> Records<W> {
             Format::Csv => {
                 let mut out = Box::new(csv::Writer::from_writer(out));
                 out.write_record(columns).map_err(io_error)?;
-                Some(Self::Csv { out, columns })
+                Some(Self::Csv { out, columns: columns.to_vec() })
             }
         })
     }
@@ -36,12 +37,9 @@ impl<W: Write> Records<W> {
         match self {
             Self::Json { out, is_empty } => {
                 out.write_all(if std::mem::take(is_empty) { b"[\n" } else { b",\n" })?;
-                Ok(serde_json::to_writer(out, record)?)
+                write_json(out, record)
             }
-            Self::Ndjson(out) => {
-                serde_json::to_writer(&mut *out, record)?;
-                out.write_all(b"\n")
-            }
+            Self::Ndjson(out) => write_json_line(out, record),
             Self::Csv { out, columns } => {
                 let record = serde_json::to_value(record)?;
                 out.write_record(columns.iter().map(|&name| cell(&record[name]))).map_err(io_error)
@@ -59,6 +57,19 @@ impl<W: Write> Records<W> {
             Self::Csv { mut out, .. } => out.flush(),
         }
     }
+}
+
+/// Writes records to stdout, unless the format is a table. Returns whether it did.
+pub(crate) fn write_records(
+    format: Format,
+    columns: &[&[&'static str]],
+    records: impl IntoIterator<Item = impl Serialize>,
+) -> io::Result<bool> {
+    let Some(mut out) = Records::new(format, &columns.concat(), stdout())? else {
+        return Ok(false);
+    };
+    records.into_iter().try_for_each(|record| out.write(&record))?;
+    out.finish().map(|()| true)
 }
 
 fn cell(value: &Value) -> String {

@@ -11,8 +11,13 @@ pub(crate) fn id_matches(id: &str, typed: &str) -> bool {
     typed.split('/').all(|start| parts.next().is_some_and(|part| part.starts_with(start)))
 }
 
-/// The shortest readable form of each id that tells it from the others.
-pub(super) fn shorten(ids: &[&str]) -> Vec<String> {
+/// The shortest readable form of each session id that tells it from the others.
+///
+/// ```
+/// let ids = ["019b6f2e-aaaa", "019b6f2e-bbbb", "7c41e9a2-cccc/agent-a83f0d1"];
+/// assert_eq!(stepfeed_insight::short_ids(&ids), ["019b6f2e-a", "019b6f2e-b", "7c41e9a2/agent-a8"]);
+/// ```
+pub fn short_ids(ids: &[&str]) -> Vec<String> {
     // A part only has to differ from its siblings: the parts that follow the same earlier ones.
     let mut parts: Vec<(&str, &str)> = ids.iter().flat_map(|id| parts_of(id)).collect();
     parts.sort_unstable();

@@ -11,9 +11,10 @@ mod timeline;
 
 use std::collections::BTreeMap;
 
-pub use break_list::BreakTally;
+pub use break_list::{BreakList, BreakTally};
 pub use findings::Finding;
 pub(crate) use ids::id_matches;
+pub use ids::short_ids;
 pub use latest::{Latest, LatestTally};
 pub use overview::{CauseRow, Overview, OverviewTally};
 pub use periods::{GroupBy, Period, PeriodRow, PeriodTally};

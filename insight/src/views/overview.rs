@@ -67,15 +67,12 @@ impl Overview {
                 format!("Unpriced: {model}, {} tokens in {steps}.", tokens(totals.unpriced_tokens))
             })
             .collect();
-        let Totals { losses, unmeasured_steps, .. } = self.totals;
+        let losses = self.totals.losses;
         if losses.waste.unpriced() > 0 {
             let breaks = counted(losses.waste.unpriced(), "break");
             caveats.push(format!("The waste leaves out {breaks} on models with no known price."));
         }
-        if unmeasured_steps > 0 {
-            let steps = counted(unmeasured_steps, "step");
-            caveats.push(format!("{steps} reported no cache reads, so a break there cannot show."));
-        }
+        caveats.extend(self.totals.unmeasured_caveat());
         caveats
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use stepfeed_harnesses::{Call, Labels};
 
-use super::ids::{id_matches, shorten};
+use super::ids::{id_matches, short_ids};
 use crate::{Analyst, Assessment, Tally, Totals};
 
 /// How many of the sessions that fit an ambiguous id are named.
@@ -81,7 +81,7 @@ impl Tally for SessionTally {
     fn finish(self) -> SessionTree {
         let mut rows = self.0;
         let ids: Vec<_> = rows.iter().map(|row| row.labels.session.as_str()).collect();
-        let short_ids = shorten(&ids);
+        let short_ids = short_ids(&ids);
         let mut places = vec![0; rows.len()];
         for (place, (index, depth)) in tree_order(&rows).into_iter().enumerate() {
             (places[index], rows[index].depth) = (place, depth);

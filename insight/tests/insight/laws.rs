@@ -70,7 +70,7 @@ proptest! {
         prop_assert_eq!(timelines.iter().map(|it| &it.totals).sum::<Totals>(), totals);
 
         let mut losses = Losses::default();
-        for found in view(BreakTally::default(), &sessions) {
+        for found in view(BreakTally::default(), &sessions).breaks {
             prop_assert!(!found.evidence().is_empty());
             losses += Losses::from(&found);
         }

@@ -82,7 +82,7 @@ fn a_filter_keeps_a_break_whose_baseline_it_leaves_out() {
     let session = Session::on(SONNET).writes(0, 50_000).idle(9).writes(0, 50_000);
     let breaks = |since_ms, until_ms| {
         let filter = Filter { since_ms, until_ms, ..Filter::default() };
-        Analyst { filter, ..Analyst::default() }.view(BreakTally::default(), [&session])
+        Analyst { filter, ..Analyst::default() }.view(BreakTally::default(), [&session]).breaks
     };
     let second_ms = Some(START_MS + 9 * MINUTE_MS);
     assert_eq!(breaks(second_ms, None), session.breaks());

@@ -1,0 +1,79 @@
+//! Running an analysis over the store, and saying why one came out empty.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Context as _, Result, ensure};
+use stepfeed_insight::wording::time;
+use stepfeed_insight::{Analyst, Prices, Tally};
+
+use crate::context::Context;
+use crate::output::note;
+
+const MAX_PRICE_FILE_MB: u64 = 16;
+
+impl Context {
+    /// The user's prices, filter and time zone.
+    pub(crate) fn analyst(&self) -> Result<Analyst> {
+        let prices = match &self.price_file {
+            Some(path) => read_prices(path).with_context(|| path.display().to_string())?,
+            None => Prices::default(),
+        };
+        Ok(Analyst { prices, filter: self.filter.clone(), time_zone: self.zone.clone() })
+    }
+
+    /// Brings the store up to date and makes a view of it. Also returns the status to end with.
+    pub(crate) fn fresh_view<T: Tally>(&self, empty: &T) -> Result<(T::View, ExitCode)> {
+        let analyst = self.analyst()?;
+        let status = self.update()?;
+        Ok((self.view(&analyst, empty)?, status))
+    }
+
+    /// Makes a view of the store as it is, on all cores.
+    pub(crate) fn view<T: Tally>(&self, analyst: &Analyst, empty: &T) -> Result<T::View> {
+        let tally = self.feed.fold_sessions(
+            |session| self.may_select(session),
+            || empty.clone(),
+            |tally, calls| tally.add(analyst, calls),
+            T::merge,
+        )?;
+        Ok(tally.finish())
+    }
+
+    /// Says on stderr why there is nothing to show, and what to try.
+    pub(crate) fn explain_no_steps(&self) -> Result<()> {
+        let sessions = self.feed.list_sessions()?;
+        let first_ms = sessions.iter().map(|session| session.first_ms).min();
+        let last_ms = sessions.iter().map(|session| session.last_ms).max();
+        if let Some((first_ms, last_ms)) = first_ms.zip(last_ms) {
+            let agents = BTreeSet::from_iter(sessions.iter().map(|it| it.harness.as_str()));
+            let [first, last] = [first_ms, last_ms].map(|at_ms| time(at_ms, &self.zone, "%F"));
+            note("No step matches the filters.");
+            note(format_args!("The history runs from {first} to {last}."));
+            note(format_args!("Its agents: {}.", Vec::from_iter(agents).join(", ")));
+            return Ok(());
+        }
+        note("Found no model calls of any coding agent. Looked in:");
+        let mut places = BTreeMap::<_, Vec<_>>::new();
+        for root in self.stores.roots() {
+            places.entry(root.harness().unwrap_or("named")).or_default().push(root.path.display());
+        }
+        for (harness, paths) in places {
+            let more = (paths.len() > 1).then(|| format!(" and {} more", paths.len() - 1));
+            note(format_args!("  {harness:11}  {}{}", paths[0], more.unwrap_or_default()));
+        }
+        note("`stepfeed doctor` lists every place. You can also name a file or folder.");
+        note("To see what stepfeed shows, try `stepfeed --demo`.");
+        Ok(())
+    }
+}
+
+fn read_prices(path: &Path) -> Result<Prices> {
+    let (mut contents, limit) = (Vec::new(), MAX_PRICE_FILE_MB * 1_000_000);
+    let length = File::open(path)?.take(limit + 1).read_to_end(&mut contents)?;
+    ensure!(length as u64 <= limit, "a price file can be {MAX_PRICE_FILE_MB} MB at most");
+    Prices::with_file(&contents).context("not a valid price file")
+}

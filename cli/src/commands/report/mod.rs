@@ -1,0 +1,114 @@
+//! `stepfeed report`: spend, waste by cause, the worst sessions, and what to do.
+
+mod records;
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use jiff::tz::TimeZone;
+use stepfeed_insight::wording::{LIST_PRICES, counted, thousands, tokens};
+use stepfeed_insight::{Cause, Overview, OverviewTally};
+
+use super::sessions;
+use crate::context::Context;
+use crate::output::Column::{Figure, Key, Name};
+use crate::output::totals::headline;
+use crate::output::{Screen, Table, style};
+
+const WORST_SESSIONS: usize = 5;
+const BAR_WIDTH: f64 = 28.0;
+
+pub(super) fn run(context: &Context) -> Result<ExitCode> {
+    let (overview, status) = context.fresh_view(&OverviewTally::default())?;
+    let is_written = records::write(context.format, &overview)?;
+    if overview.totals.is_empty() {
+        context.explain_no_steps()?;
+    } else if !is_written {
+        draw(&overview, &context.zone)?;
+    }
+    Ok(status)
+}
+
+fn draw(overview: &Overview, zone: &TimeZone) -> io::Result<()> {
+    let mut out = Screen::new();
+    let [money, counts] = headline(&overview.totals);
+    out.say(style::HEADING, &money)?;
+    out.say(style::PLAIN, &scope(overview))?;
+    out.say(style::PLAIN, &counts)?;
+
+    if !overview.causes.is_empty() {
+        writeln!(out)?;
+        causes(overview).write(&mut out)?;
+    }
+    write_advice(&mut out, overview.causes.iter().map(|row| &row.cause))?;
+    if !overview.findings.is_empty() {
+        out.heading("Also")?;
+    }
+    for finding in &overview.findings {
+        out.say_after(style::PLAIN, "- ", &finding.to_string())?;
+    }
+
+    let mut notes = overview.caveats();
+    if overview.totals.cost.unpriced() > 0 {
+        notes.push("A price file (--prices) can give a model its price.".to_owned());
+    }
+    let worst = overview.sessions.worst(WORST_SESSIONS);
+    if let Some(first) = worst.first() {
+        notes.push(format!("Next: `stepfeed breaks`, or `stepfeed session {}`.", first.short_id));
+        out.heading("Worst sessions")?;
+        sessions::table(worst, zone, false).write(&mut out)?;
+    }
+    notes.push(LIST_PRICES.to_owned());
+    out.close(&notes)
+}
+
+fn scope(Overview { totals, days, sessions, .. }: &Overview) -> String {
+    let agents = BTreeSet::from_iter(sessions.rows.iter().map(|row| &row.labels.harness));
+    let agents = match Vec::from_iter(agents)[..] {
+        [only] => only.clone(),
+        ref several => counted(several.len() as u64, "agent"),
+    };
+    let dates = match &days[..] {
+        [first, .., last] => format!("{} to {}", first.start, last.start),
+        _ => days.iter().map(|day| day.start.to_string()).collect(),
+    };
+    let sessions = counted(sessions.rows.len() as u64, "session");
+    format!("{} in {sessions} of {agents}, {dates}.", counted(totals.steps, "step"))
+}
+
+fn causes(overview: &Overview) -> Table {
+    let most = overview.causes.iter().filter_map(|row| row.losses.waste.usd()).max();
+    let mut table =
+        Table::new([Name("Cause"), Figure("Breaks"), Figure("Lost"), Figure("Waste"), Name("")]);
+    for row in &overview.causes {
+        let share =
+            row.losses.waste.usd().zip(most).map(|(usd, most)| usd.dollars() / most.dollars());
+        table.row([
+            row.cause.label(),
+            thousands(row.losses.breaks),
+            tokens(row.losses.lost_tokens),
+            row.waste_label(),
+            "█".repeat((share.unwrap_or(0.0) * BAR_WIDTH).ceil() as usize),
+        ]);
+    }
+    table
+}
+
+/// Writes a line of advice for each cause of waste, in the order in which they first come.
+pub(super) fn write_advice<'a>(
+    out: &mut Screen,
+    causes: impl Iterator<Item = &'a Cause>,
+) -> io::Result<()> {
+    let mut seen = BTreeSet::new();
+    let mut table = Table::new([Name("What to do"), Key("")]);
+    for cause in causes.filter(|&cause| !cause.is_expected() && seen.insert(cause)) {
+        table.row([cause.label(), cause.advice().to_owned()]);
+    }
+    if seen.is_empty() {
+        return Ok(());
+    }
+    writeln!(out)?;
+    table.write(out)
+}

@@ -1,0 +1,134 @@
+//! `stepfeed session ID`: one session's timeline.
+
+mod chart;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde::Serialize;
+use stepfeed_contract::Verdict;
+use stepfeed_harnesses::CallKind;
+use stepfeed_insight::{SessionRow, SessionTally, Timeline, TimelineEntry, Usd};
+
+use super::breaks::Diagnosis;
+use super::report::write_advice;
+use super::sessions::{self, SessionRecord};
+use crate::context::Context;
+use crate::output::totals::{headline, price_notes};
+use crate::output::{Format, Screen, style, write_document, write_records};
+
+#[derive(Serialize)]
+struct Document<'a> {
+    session: SessionRecord<'a>,
+    subagents: Vec<SessionRecord<'a>>,
+    calls: Vec<CallRecord<'a>>,
+}
+
+#[serde_with::skip_serializing_none]
+#[derive(Serialize)]
+struct CallRecord<'a> {
+    harness: &'a str,
+    session: &'a str,
+    step_ref: &'a str,
+    occurred_at_ms: u64,
+    kind: &'a str,
+    model: Option<&'a str>,
+    prompt: Option<u64>,
+    input: Option<u64>,
+    cache_read: Option<u64>,
+    cache_write: Option<u64>,
+    output: Option<u64>,
+    reasoning: Option<u64>,
+    cost_usd: Option<f64>,
+    verdict: Option<&'a Verdict>,
+    #[serde(flatten)]
+    diagnosis: Option<Diagnosis<'a>>,
+}
+
+#[rustfmt::skip]
+const CALL_COLUMNS: &[&str] = &[
+    "harness", "session", "step_ref", "occurred_at_ms", "kind", "model", "prompt", "input",
+    "cache_read", "cache_write", "output", "reasoning", "cost_usd", "verdict",
+];
+
+impl<'a> From<&'a TimelineEntry<'a>> for CallRecord<'a> {
+    fn from(TimelineEntry { call, verdict, cost, cache_break, .. }: &'a TimelineEntry) -> Self {
+        Self {
+            harness: &call.labels.harness,
+            session: &call.labels.session,
+            step_ref: &call.step_ref,
+            occurred_at_ms: call.occurred_at_ms,
+            kind: match call.kind {
+                CallKind::Turn => "turn",
+                CallKind::Summary => "summary",
+                CallKind::CacheWarm => "cache_warm",
+                CallKind::CostOnly => "cost_only",
+            },
+            model: call.labels.model.as_deref(),
+            prompt: call.is_step().then(|| call.tokens.prompt()),
+            input: call.tokens.input,
+            cache_read: call.tokens.cache_read,
+            cache_write: call.tokens.cache_write,
+            output: call.tokens.output,
+            reasoning: call.tokens.reasoning,
+            cost_usd: cost.map(Usd::dollars),
+            verdict: verdict.as_ref(),
+            diagnosis: cache_break.as_deref().map(Diagnosis::from),
+        }
+    }
+}
+
+pub(super) fn run(context: &Context, id: &str) -> Result<ExitCode> {
+    let analyst = context.analyst()?;
+    let status = context.update()?;
+    let tree = context.view(&analyst, &SessionTally::default())?;
+    if tree.rows.is_empty() {
+        context.explain_no_steps()?;
+    }
+    let session = tree.find(id.trim())?;
+    let subagents = tree.subagents(session);
+    let calls = context.feed.calls(&session.labels.harness, &session.labels.session)?;
+    let timeline = Timeline::new(&analyst, &calls);
+
+    let records = timeline.entries.iter().map(CallRecord::from);
+    if context.format == Format::Json {
+        let subagents = subagents.iter().map(Into::into).collect();
+        write_document(&Document { session: session.into(), subagents, calls: records.collect() })?;
+    } else if !write_records(context.format, &[CALL_COLUMNS, Diagnosis::COLUMNS], records)? {
+        draw(context, session, subagents, &timeline)?;
+    }
+    Ok(status)
+}
+
+fn draw(
+    context: &Context,
+    SessionRow { labels, .. }: &SessionRow,
+    subagents: &[SessionRow],
+    timeline: &Timeline,
+) -> io::Result<()> {
+    let mut out = Screen::new();
+    out.say(style::HEADING, &format!("{} session {}", labels.harness, labels.session))?;
+    let facts = [
+        ("Project ", &labels.project),
+        ("Model   ", &labels.model),
+        ("Parent  ", &labels.parent_session),
+    ];
+    for (name, fact) in facts {
+        fact.as_ref().map_or(Ok(()), |fact| out.say_after(style::PLAIN, name, fact))?;
+    }
+    writeln!(out)?;
+    chart::write(&mut out, timeline, &context.zone)?;
+
+    let [money, counts] = headline(&timeline.totals);
+    out.heading(&money)?;
+    out.say(style::PLAIN, &counts)?;
+    let breaks = timeline.entries.iter().filter_map(|entry| entry.cache_break.as_ref());
+    write_advice(&mut out, breaks.map(|found| &found.cause))?;
+    if !subagents.is_empty() {
+        out.heading("Subagents, not counted above")?;
+        sessions::table(subagents, &context.zone, false).write(&mut out)?;
+    }
+    let totals = &timeline.totals;
+    out.close(&Vec::from_iter(totals.unmeasured_caveat().into_iter().chain(price_notes(totals))))
+}

@@ -1,0 +1,111 @@
+//! The sums that several commands show, as members of a record and as cells of a table.
+
+use serde::Serialize;
+use stepfeed_insight::wording::{LIST_PRICES, counted, percent, tokens};
+use stepfeed_insight::{Losses, Totals, Usd};
+
+/// An unknown sum is left out, and never written as zero.
+#[serde_with::skip_serializing_none]
+#[derive(Serialize)]
+pub(crate) struct TotalsRecord {
+    steps: u64,
+    prompt: u64,
+    input: Option<u64>,
+    cache_read: Option<u64>,
+    cache_write: Option<u64>,
+    output: Option<u64>,
+    reasoning: Option<u64>,
+    hit_ratio: Option<f64>,
+    cost_usd: Option<f64>,
+    unpriced_steps: u64,
+    unpriced_tokens: u64,
+    unmeasured_steps: u64,
+    #[serde(flatten)]
+    losses: LossesRecord,
+}
+
+#[serde_with::skip_serializing_none]
+#[derive(Serialize)]
+pub(crate) struct LossesRecord {
+    breaks: u64,
+    lost_tokens: u64,
+    wasted_usd: Option<f64>,
+    unpriced_breaks: u64,
+}
+
+impl TotalsRecord {
+    #[rustfmt::skip]
+    pub(crate) const COLUMNS: &[&str] = &[
+        "steps", "prompt", "input", "cache_read", "cache_write", "output", "reasoning", "hit_ratio",
+        "cost_usd", "unpriced_steps", "unpriced_tokens", "unmeasured_steps",
+        "breaks", "lost_tokens", "wasted_usd", "unpriced_breaks",
+    ];
+}
+
+impl From<&Totals> for TotalsRecord {
+    fn from(totals: &Totals) -> Self {
+        let mut losses = LossesRecord::from(&totals.losses);
+        losses.wasted_usd = totals.waste().map(Usd::dollars);
+        Self {
+            steps: totals.steps,
+            prompt: totals.tokens.prompt(),
+            input: totals.tokens.input,
+            cache_read: totals.tokens.cache_read,
+            cache_write: totals.tokens.cache_write,
+            output: totals.tokens.output,
+            reasoning: totals.tokens.reasoning,
+            hit_ratio: totals.hit_ratio(),
+            cost_usd: totals.cost.usd().map(Usd::dollars),
+            unpriced_steps: totals.cost.unpriced(),
+            unpriced_tokens: totals.unpriced_tokens,
+            unmeasured_steps: totals.unmeasured_steps,
+            losses,
+        }
+    }
+}
+
+impl From<&Losses> for LossesRecord {
+    fn from(losses: &Losses) -> Self {
+        Self {
+            breaks: losses.breaks,
+            lost_tokens: losses.lost_tokens,
+            wasted_usd: losses.known_waste().map(Usd::dollars),
+            unpriced_breaks: losses.waste.unpriced(),
+        }
+    }
+}
+
+/// The two lines that head a report or a session: money, then tokens.
+pub(crate) fn headline(totals: &Totals) -> [String; 2] {
+    let counts = totals.tokens;
+    let parts = [
+        (counts.cache_read, "read"),
+        (counts.cache_write, "written"),
+        (counts.input, "input"),
+        (counts.output, "output"),
+    ];
+    let known =
+        parts.iter().filter_map(|(count, name)| Some(format!("{} {name}", tokens((*count)?))));
+    let hits = totals.hit_ratio().map(|ratio| format!("Cache hits {}. ", percent(ratio)));
+    [
+        totals.summary(),
+        format!("{}Tokens: {}.", hits.unwrap_or_default(), known.collect::<Vec<_>>().join(", ")),
+    ]
+}
+
+/// What to say below a table of these totals.
+pub(crate) fn price_notes(totals: &Totals) -> Vec<String> {
+    let unpriced = [(totals.cost.unpriced(), "step"), (totals.losses.waste.unpriced(), "break")];
+    let unpriced: Vec<_> = unpriced
+        .into_iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, noun)| counted(count, noun))
+        .collect();
+    let warning = (!unpriced.is_empty()).then(|| {
+        format!(
+            "Unpriced, and left out of a sum marked +: {}. See `stepfeed report`.",
+            unpriced.join(" and ")
+        )
+    });
+    warning.into_iter().chain([LIST_PRICES.to_owned()]).collect()
+}
