@@ -8,6 +8,8 @@ use stepfeed_harnesses::Labels;
 use crate::wording::{duration, tokens};
 use crate::{Amount, Cause, Lifetime, Usd};
 
+const SLOW_RESPONSE_MS: u64 = 60_000;
+
 /// A step that paid again for tokens which the step before had left in the cache.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Break {
@@ -61,7 +63,7 @@ impl Context {
             Some(cause) => return (cause, true),
             None if compacted => Cause::Compacted,
             None if model_change(before, now).is_some() => Cause::ModelChanged,
-            None if idle_ms > self.lifetime.ms() => Cause::Expired,
+            None if idle_ms > self.lifetime.shortest_ms() => Cause::Expired,
             None if settings_change(before, now).is_some() => Cause::SettingsChanged,
             None if version_change(before, now).is_some() => Cause::AgentUpgraded,
             None if self.lone_miss => Cause::ProviderMiss,
@@ -104,14 +106,21 @@ impl Break {
             _ if self.stated => format!("the provider says so; {read}"),
             Cause::Compacted => format!("prompt {} → {}", tokens(*prompt_before), tokens(*prompt)),
             Cause::Expired => format!("idle {idle}, cache lives {lifetime}"),
-            // A best-effort cache can be gone sooner than usual, so a pause is worth knowing of.
-            _ if self.context.best_effort && self.idle_ms > Lifetime::FiveMinutes.ms() => {
+            _ if self.may_have_expired() => {
                 format!("{read}; may have expired in {idle} idle")
             }
             Cause::ProviderMiss => format!("{read}, then hit again"),
             _ if self.context.best_effort => format!("{read}; may be the provider's miss"),
             _ => format!("{read} after {idle} idle"),
         }
+    }
+
+    /// A best-effort cache can be gone early, and any cache's clock starts before the response.
+    fn may_have_expired(&self) -> bool {
+        if self.context.best_effort {
+            return self.idle_ms > Lifetime::FiveMinutes.ms();
+        }
+        self.read_tokens == 0 && self.idle_ms > self.context.lifetime.ms() - SLOW_RESPONSE_MS
     }
 }
 

@@ -92,7 +92,7 @@ impl Cause {
             Self::SettingsChanged => "Choose effort and speed when the session starts.",
             Self::AgentUpgraded => "Finish long sessions before you upgrade the agent.",
             Self::ProviderMiss => "Not your doing: this provider's cache is best effort.",
-            Self::PrefixChanged => "Keep instructions, tools and mode fixed in mid-session.",
+            Self::PrefixChanged => "Look for a changing tool list, system prompt or history.",
             Self::ToolsChanged => "Connect MCP servers and plugins before you start.",
             Self::SystemChanged => "Edit instruction and memory files between sessions.",
             Self::MessagesChanged => "Look for a hook or plugin that rewrites the history.",

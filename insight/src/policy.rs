@@ -18,20 +18,27 @@ pub enum Lifetime {
     OneHour,
     /// Half an hour as a rule, and sometimes much longer.
     AboutHalfAnHour,
+    /// Half an hour as a rule, but ten minutes for some accounts.
+    TenToThirtyMinutes,
     /// The provider names none. A day is taken as the most.
     Unknown,
 }
 
 impl Lifetime {
-    /// The idle time after which a miss counts as an expiry, in milliseconds.
+    /// The idle time after which the cache is taken to be cold, in milliseconds.
     pub fn ms(self) -> u64 {
         MINUTE_MS
             * match self {
                 Self::FiveMinutes => 5,
-                Self::AboutHalfAnHour => 30,
+                Self::AboutHalfAnHour | Self::TenToThirtyMinutes => 30,
                 Self::OneHour => 60,
                 Self::Unknown => 24 * 60,
             }
+    }
+
+    /// The idle time after which a miss counts as an expiry.
+    pub(crate) fn shortest_ms(self) -> u64 {
+        if self == Self::TenToThirtyMinutes { 10 * MINUTE_MS } else { self.ms() }
     }
 
     /// The lifetime that most of a call's writes asked for, where the record splits them.
@@ -49,6 +56,7 @@ impl fmt::Display for Lifetime {
         let hedge = match self {
             Self::FiveMinutes | Self::OneHour => "",
             Self::AboutHalfAnHour => "about ",
+            Self::TenToThirtyMinutes => "10 to ",
             Self::Unknown => "at most ",
         };
         write!(formatter, "{hedge}{}", duration(self.ms()))
@@ -59,7 +67,9 @@ impl fmt::Display for Lifetime {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Family {
     Claude,
+    /// OpenAI from GPT-5.6 on.
     OpenAi,
+    EarlierOpenAi,
     Gemini,
     /// Kimi from K3 on.
     KimiK3,
@@ -73,14 +83,20 @@ impl Family {
     pub(crate) fn of(model: &str) -> Self {
         let name = bare_name(model).to_lowercase();
         let holds = |words: &[&str]| words.iter().any(|word| name.contains(word));
-        let version_after = |prefix| name.strip_prefix(prefix)?.chars().next()?.to_digit(10);
+        let version_after = |prefix| {
+            let mut numbers =
+                name.strip_prefix(prefix)?.split(['.', '-', 'o']).map(str::parse::<u8>);
+            Some((numbers.next()?.ok()?, numbers.next().and_then(Result::ok).unwrap_or(0)))
+        };
         if holds(&["claude", "opus", "sonnet", "haiku"]) {
             Self::Claude
         } else if holds(&["gemini"]) {
             Self::Gemini
-        } else if holds(&["codex"]) || version_after("gpt-").or(version_after("o")).is_some() {
+        } else if version_after("gpt-") >= Some((5, 6)) {
             Self::OpenAi
-        } else if version_after("kimi-k").or(version_after("k")) >= Some(3) {
+        } else if holds(&["codex"]) || version_after("gpt-").or(version_after("o")).is_some() {
+            Self::EarlierOpenAi
+        } else if version_after("kimi-k").or(version_after("k")) >= Some((3, 0)) {
             Self::KimiK3
         } else {
             Self::Other
@@ -94,6 +110,7 @@ impl Family {
             // Records that count writes and name no model come from Anthropic's protocol.
             Self::Unnamed if reports_writes => Lifetime::FiveMinutes,
             Self::OpenAi => Lifetime::AboutHalfAnHour,
+            Self::EarlierOpenAi => Lifetime::TenToThirtyMinutes,
             Self::Gemini | Self::Other | Self::Unnamed => Lifetime::Unknown,
         }
     }
@@ -103,7 +120,7 @@ impl Family {
     pub(crate) fn is_best_effort(self, reports_writes: bool) -> bool {
         match self {
             Self::Claude => false,
-            Self::OpenAi | Self::Gemini => true,
+            Self::OpenAi | Self::EarlierOpenAi | Self::Gemini => true,
             Self::KimiK3 | Self::Other | Self::Unnamed => !reports_writes,
         }
     }

@@ -5,7 +5,7 @@ use std::ops::AddAssign;
 use stepfeed_contract::Tokens;
 use stepfeed_harnesses::Call;
 
-use crate::wording::{counted, percent, tokens};
+use crate::wording::{counted, percent, thousands, tokens};
 use crate::{Amount, Assessment, Break, Usd};
 
 /// Sums over some calls. Token sums stop at `u64::MAX`.
@@ -87,6 +87,13 @@ impl Totals {
             _ if self.unmeasured_steps == self.steps => {
                 "The cache's use is not reported".to_owned()
             }
+            _ if breaks == 0 && self.unmeasured_steps > 0 => {
+                let measured = thousands(self.steps - self.unmeasured_steps);
+                format!(
+                    "No cache breaks, but only {measured} of {} report cache reads",
+                    counted(self.steps, "step")
+                )
+            }
             _ if breaks == 0 => "No cache breaks".to_owned(),
             (Some(_), Some(ratio)) if waste.unpriced() == 0 && self.cost.unpriced() == 0 => {
                 format!("{broke} wasted {waste}, which is {} of it", percent(ratio))
@@ -100,11 +107,26 @@ impl Totals {
         format!("{spend} {outcome}.")
     }
 
+    /// The hit ratio in words. It ends in `?` if it leaves out over a tenth of the prompt tokens.
+    pub fn hits_label(&self) -> String {
+        let is_partial =
+            self.hit_ratio().is_some() && self.unmeasured_prompt() > self.tokens.prompt() / 10;
+        format!("{}{}", percent(self.hit_ratio()), if is_partial { "?" } else { "" })
+    }
+
     /// A sentence on the steps that cannot show a break, if there are any.
     pub fn unmeasured_caveat(&self) -> Option<String> {
-        let steps = counted(self.unmeasured_steps, "step");
-        (self.unmeasured_steps > 0)
-            .then(|| format!("{steps} did not report cache reads, so a miss there cannot show."))
+        (self.unmeasured_steps > 0).then(|| {
+            format!(
+                "Hits and breaks leave out {} ({} tokens) with no report of cache reads.",
+                counted(self.unmeasured_steps, "step"),
+                tokens(self.unmeasured_prompt()),
+            )
+        })
+    }
+
+    fn unmeasured_prompt(&self) -> u64 {
+        self.tokens.prompt().saturating_sub(self.measured_prompt)
     }
 
     pub(crate) fn record(&mut self, call: &Call, assessment: &Assessment) {

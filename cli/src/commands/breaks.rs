@@ -12,7 +12,7 @@ use stepfeed_insight::{Break, BreakTally, Usd, short_ids};
 use super::report::write_advice;
 use crate::context::Context;
 use crate::output::Column::{Figure, Key, Name};
-use crate::output::totals::price_notes;
+use crate::output::totals::footnotes;
 use crate::output::{Screen, Table, style, write_records};
 
 #[serde_with::skip_serializing_none]
@@ -84,8 +84,7 @@ pub(super) fn run(context: &Context) -> Result<ExitCode> {
         }
         out.say(style::HEADING, &list.totals.summary())?;
         write_advice(&mut out, list.breaks.iter().map(|found| &found.cause))?;
-        let notes = list.totals.unmeasured_caveat().into_iter().chain(price_notes(&list.totals));
-        out.close(&notes.collect::<Vec<_>>())?;
+        out.close(&footnotes(&list.totals))?;
     }
     Ok(status)
 }

@@ -6,13 +6,13 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use serde::Serialize;
-use stepfeed_insight::wording::{percent, thousands, tokens};
+use stepfeed_insight::wording::{thousands, tokens};
 use stepfeed_insight::{GroupBy, Period, PeriodRow, PeriodTally, Totals};
 
 use crate::args::By;
 use crate::context::Context;
 use crate::output::Column::{Figure, Name};
-use crate::output::totals::{TotalsRecord, price_notes};
+use crate::output::totals::{TotalsRecord, footnotes};
 use crate::output::{Screen, Table, style, write_records};
 
 #[serde_with::skip_serializing_none]
@@ -74,7 +74,7 @@ fn draw(rows: &[PeriodRow], period: Period, is_split: bool) -> io::Result<()> {
             tokens(totals.tokens.cache_read),
             tokens(totals.tokens.cache_write),
             tokens(totals.tokens.output),
-            percent(totals.hit_ratio()),
+            totals.hits_label(),
             totals.cost.to_string(),
             totals.waste_label(),
         ];
@@ -97,5 +97,5 @@ fn draw(rows: &[PeriodRow], period: Period, is_split: bool) -> io::Result<()> {
 
     let mut out = Screen::new();
     table.write(&mut out)?;
-    out.close(&price_notes(&totals))
+    out.close(&footnotes(&totals))
 }

@@ -5,12 +5,12 @@ use std::process::ExitCode;
 use anyhow::Result;
 use jiff::tz::TimeZone;
 use serde::Serialize;
-use stepfeed_insight::wording::{percent, project_name, thousands, time};
+use stepfeed_insight::wording::{project_name, thousands, time};
 use stepfeed_insight::{SessionRow, SessionTally, Totals};
 
 use crate::context::Context;
 use crate::output::Column::{Figure, Key, Name};
-use crate::output::totals::{TotalsRecord, price_notes};
+use crate::output::totals::{TotalsRecord, footnotes};
 use crate::output::{Screen, Table, style, write_records};
 
 /// The deepest level of subagents that is indented further.
@@ -67,7 +67,7 @@ pub(super) fn run(context: &Context) -> Result<ExitCode> {
         table.styled_row(style::HEADING, names.into_iter().chain(figures(&totals)));
         let mut out = Screen::new();
         table.write(&mut out)?;
-        out.close(&price_notes(&totals))?;
+        out.close(&footnotes(&totals))?;
     }
     Ok(status)
 }
@@ -97,10 +97,5 @@ pub(super) fn table<'a>(
 }
 
 fn figures(totals: &Totals) -> [String; 4] {
-    [
-        thousands(totals.steps),
-        percent(totals.hit_ratio()),
-        totals.cost.to_string(),
-        totals.waste_label(),
-    ]
+    [thousands(totals.steps), totals.hits_label(), totals.cost.to_string(), totals.waste_label()]
 }

@@ -5,7 +5,6 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use serde::Serialize;
-use stepfeed_insight::wording::percent;
 use stepfeed_insight::{Analyst, Latest, LatestTally, Usd};
 
 use super::sessions::SessionRecord;
@@ -63,7 +62,7 @@ fn latest(context: &Context, analyst: &Analyst) -> Result<Option<Latest>> {
 }
 
 fn line(Latest { session, outlook }: &Latest, now_ms: u64) -> String {
-    let hits = session.totals.hit_ratio().map(|ratio| format!(" {} hits", percent(ratio)));
+    let hits = session.totals.hit_ratio().map(|_| format!(" {} hits", session.totals.hits_label()));
     let cache = match outlook {
         Some(outlook) => outlook.describe(now_ms),
         None if hits.is_none() => "not cached, or not reported".to_owned(),

@@ -1,7 +1,7 @@
 //! The sums that several commands show, as members of a record and as cells of a table.
 
 use serde::Serialize;
-use stepfeed_insight::wording::{LIST_PRICES, counted, percent, tokens};
+use stepfeed_insight::wording::{LIST_PRICES, counted, tokens};
 use stepfeed_insight::{Losses, Totals, Usd};
 
 /// An unknown sum is left out, and never written as zero.
@@ -86,15 +86,13 @@ pub(crate) fn headline(totals: &Totals) -> [String; 2] {
     ];
     let known =
         parts.iter().filter_map(|(count, name)| Some(format!("{} {name}", tokens((*count)?))));
-    let hits = totals.hit_ratio().map(|ratio| format!("Cache hits {}. ", percent(ratio)));
-    [
-        totals.summary(),
-        format!("{}Tokens: {}.", hits.unwrap_or_default(), known.collect::<Vec<_>>().join(", ")),
-    ]
+    let tokens = known.collect::<Vec<_>>().join(", ");
+    let hits = totals.hit_ratio().map(|_| format!(" ({} hits)", totals.hits_label()));
+    [totals.summary(), format!("Tokens: {tokens}{}.", hits.unwrap_or_default())]
 }
 
 /// What to say below a table of these totals.
-pub(crate) fn price_notes(totals: &Totals) -> Vec<String> {
+pub(crate) fn footnotes(totals: &Totals) -> Vec<String> {
     let unpriced = [(totals.cost.unpriced(), "step"), (totals.losses.waste.unpriced(), "break")];
     let unpriced: Vec<_> = unpriced
         .into_iter()
@@ -107,5 +105,5 @@ pub(crate) fn price_notes(totals: &Totals) -> Vec<String> {
             unpriced.join(" and ")
         )
     });
-    warning.into_iter().chain([LIST_PRICES.to_owned()]).collect()
+    totals.unmeasured_caveat().into_iter().chain(warning).chain([LIST_PRICES.to_owned()]).collect()
 }

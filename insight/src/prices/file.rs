@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::{Error as _, MapAccess, Visitor};
 use stepfeed_harnesses::Labels;
 
-use super::{Rates, listed};
+use super::{Rates, Tariff, listed};
 
 /// Above any real price, and low enough for a rate to fit its integer.
 const MAX_DOLLARS_PER_MILLION: f64 = 1e6;
@@ -21,6 +21,15 @@ pub struct InvalidPrices(serde_json::Error);
 pub(super) enum OwnPrice {
     Rates(Rates),
     SameAs(String),
+}
+
+impl OwnPrice {
+    pub(super) fn tariff(&self, labels: &Labels) -> Option<Tariff> {
+        match self {
+            Self::Rates(rates) => Some(Tariff::flat(*rates)),
+            Self::SameAs(other) => listed(None, other, labels),
+        }
+    }
 }
 
 /// The entries, by name in lower case.

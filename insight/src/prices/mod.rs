@@ -38,6 +38,7 @@ pub struct Prices {
 /// The labels that a price depends on.
 #[derive(Debug, PartialEq, Eq, Hash)]
 struct Product<Text> {
+    harness: Text,
     provider: Option<Text>,
     model: Option<Text>,
     tier_applied: Option<Text>,
@@ -51,6 +52,7 @@ impl<Text> Product<Text> {
     {
         let text = |label: &'a Option<String>| label.as_deref().map(Text::from);
         Self {
+            harness: labels.harness.as_str().into(),
             provider: text(&labels.provider),
             model: text(&labels.model),
             tier_applied: text(&labels.service_tier_applied),
@@ -77,13 +79,14 @@ impl Prices {
     }
 
     fn look_up(&self, labels: &Labels) -> Option<Tariff> {
-        let model = labels.model.as_deref()?.to_lowercase();
+        let Some(model) = labels.model.as_deref().map(str::to_lowercase) else {
+            return self.own.get(&format!("{}/unnamed", labels.harness))?.tariff(labels);
+        };
         let provider = labels.provider.as_deref().map(str::to_lowercase);
         let qualified = provider.as_ref().map(|provider| format!("{provider}/{model}"));
         let names = [qualified.as_deref(), Some(&model), Some(bare_name(&model))];
         match names.into_iter().flatten().find_map(|name| self.own.get(name)) {
-            Some(OwnPrice::Rates(rates)) => Some(Tariff::flat(*rates)),
-            Some(OwnPrice::SameAs(other)) => listed(None, other, labels),
+            Some(own) => own.tariff(labels),
             None if provider.as_deref().is_some_and(|name| LOCAL_PROVIDERS.contains(&name)) => None,
             None => listed(provider.as_deref(), &model, labels),
         }

@@ -70,7 +70,8 @@ impl Overview {
         let losses = self.totals.losses;
         if losses.waste.unpriced() > 0 {
             let breaks = counted(losses.waste.unpriced(), "break");
-            caveats.push(format!("The waste leaves out {breaks} on models with no known price."));
+            caveats
+                .push(format!("The waste leaves out {breaks} with no model, or no price for it."));
         }
         caveats.extend(self.totals.unmeasured_caveat());
         caveats

@@ -99,8 +99,15 @@ fn the_lifetime_comes_from_the_sessions_writes_else_from_the_model() {
         &[("expired", 50_000, "idle 1 h 1 min, cache lives 1 h")],
     );
     check(
-        &gpt().idle(31).reads(0, 30_000).reads(29_952, 100),
-        &[("expired", 30_000, "idle 31 min, cache lives about 30 min")],
+        &gpt().idle(19).reads(0, 30_000).reads(29_952, 100),
+        &[("expired", 30_000, "idle 19 min, cache lives 10 to 30 min")],
+    );
+    let newer =
+        |minutes| Session::on("gpt-6.2-sol").writes(0, 30_000).idle(minutes).writes(0, 30_000);
+    check(&newer(31), &[("expired", 30_000, "idle 31 min, cache lives about 30 min")]);
+    check(
+        &newer(19),
+        &[("prefix_changed", 30_000, "read none of 30.0k; may have expired in 19 min idle")],
     );
 }
 

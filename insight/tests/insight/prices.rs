@@ -92,6 +92,14 @@ fn a_price_file_adds_and_overrides_however_it_was_saved() {
 }
 
 #[test]
+fn a_price_file_can_price_an_agents_steps_that_name_no_model() {
+    let prices = Prices::with_file(br#"{"pi/unnamed": {"same_as": "claude-sonnet-4-5"}}"#).unwrap();
+    let unnamed = || Session::on(SONNET).label(|labels| labels.model = None);
+    assert_eq!(input_price(&prices, unnamed()), Some(3.0));
+    assert_eq!(input_price(&prices, unnamed().label(|it| it.harness = "kimi".into())), None);
+}
+
+#[test]
 fn a_faulty_price_file_is_refused_with_the_cause() {
     for (contents, cause) in [
         (r#"{"m": {"input_mtok": 1}}"#, "model \"m\": give both"),

@@ -15,7 +15,7 @@ use super::breaks::Diagnosis;
 use super::report::write_advice;
 use super::sessions::{self, SessionRecord};
 use crate::context::Context;
-use crate::output::totals::{headline, price_notes};
+use crate::output::totals::{footnotes, headline};
 use crate::output::{Format, Screen, style, write_document, write_records};
 
 #[derive(Serialize)]
@@ -129,6 +129,5 @@ fn draw(
         out.heading("Subagents, not counted above")?;
         sessions::table(subagents, &context.zone, false).write(&mut out)?;
     }
-    let totals = &timeline.totals;
-    out.close(&Vec::from_iter(totals.unmeasured_caveat().into_iter().chain(price_notes(totals))))
+    out.close(&footnotes(&timeline.totals))
 }
