@@ -1,19 +1,22 @@
 //! Bringing the store up to date with the agents' files.
 
+use std::cmp::Reverse;
 use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::{Mutex, mpsc};
+use std::thread;
 
-use rayon::prelude::*;
-use stepfeed_harnesses::{Found, Position, ReadOptions, Reading, Refused, Source};
+use stepfeed_harnesses::{Found, Position, ReadError, ReadOptions, Reading, Refused, Source};
 
 use crate::Feed;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::store::{Origin, lock, sources};
 use crate::writer::Writer;
 
 /// A long import commits after this many bytes of sources, so that an interruption loses little
 /// and other processes get their turn.
 const BYTES_PER_COMMIT: u64 = 2 << 30;
+/// How far the reading threads may run ahead of the store. This bounds the memory of an import.
+const QUEUED_READINGS: usize = 16;
 
 /// What a scan did.
 #[derive(Debug, Default)]
@@ -45,7 +48,7 @@ impl Feed {
         &self,
         found: Found,
         options: ReadOptions,
-        on_progress: impl Fn(Progress) + Sync,
+        mut on_progress: impl FnMut(Progress),
     ) -> Result<Scan> {
         let mut scan = Scan { refused: found.refused, ..Scan::default() };
         let now_ms = self.now_ms();
@@ -56,37 +59,41 @@ impl Feed {
                 if needs_reading(&source, &position, now_ms) {
                     stale.push(source);
                 } else {
-                    scan.revisits.extend(position.revisit_at_ms.map(|at_ms| (source.path, at_ms)));
+                    scan.note_revisit(&source, &position);
                 }
                 Ok(())
             })
         })?;
 
         // The largest go first, so that no core is left alone with one at the end.
-        stale.sort_by_key(|source| std::cmp::Reverse(source.size));
-        let mut progress =
-            Progress { done: 0, total: stale.iter().map(|source| source.size).sum() };
-        let mut rest = &stale[..];
-        while !rest.is_empty() {
-            let mut bytes = 0;
-            let fits = |source: &&Source| {
-                let has_room = bytes < BYTES_PER_COMMIT;
-                bytes += source.size;
-                has_room
-            };
-            let batch;
-            (batch, rest) = rest.split_at(rest.iter().take_while(fits).count());
-            // The lock is held while reading, so that two processes never read the same thing.
+        stale.sort_by_key(|source| Reverse(source.size));
+        let total = stale.iter().map(|source| source.size).sum();
+        let mut done = 0;
+        let mut on_done = |source: &Source| {
+            done += source.size;
+            on_progress(Progress { done, total });
+        };
+        let mut rest = stale.iter().peekable();
+        while rest.peek().is_some() {
+            // The lock is taken before the reading, so that two processes never read the same thing.
             self.commit(|writer| {
-                let import =
-                    Import { writer, scan: &mut scan, progress: &mut progress, failure: None };
-                let import = Mutex::new(import);
-                let read = |source| read(source, options, now_ms, &import).map(&on_progress);
-                match batch {
-                    [only] => read(only),
-                    _ => batch.iter().par_bridge().try_for_each(read),
-                };
-                lock(&import).failure.take().map_or(Ok(()), Err)
+                let (mut jobs, mut bytes) = (Vec::new(), 0);
+                while let Some(source) = rest.next_if(|_| bytes < BYTES_PER_COMMIT) {
+                    bytes += source.size;
+                    match sources::load(writer.db(), &source.path)? {
+                        Some(position) if !needs_reading(source, &position, now_ms) => {
+                            scan.note_revisit(source, &position);
+                            on_done(source);
+                        }
+                        position => jobs.push((source, position)),
+                    }
+                }
+                read_in_parallel(jobs, options, |source, news| {
+                    if matches!(news, News::Ended(_)) {
+                        on_done(source);
+                    }
+                    scan.take(writer, source, news)
+                })
             })?;
         }
         scan.refused.sort_by(|left, right| left.path.cmp(&right.path));
@@ -107,56 +114,61 @@ fn needs_reading(source: &Source, position: &Position, now_ms: u64) -> bool {
     position.stamp != Some(source.stamp) || position.revisit_at_ms.is_some_and(|at| at <= now_ms)
 }
 
-/// What the reading threads share. Each writes its own results, while the others parse.
-struct Import<'a, 'db> {
-    writer: &'a mut Writer<'db>,
-    scan: &'a mut Scan,
-    progress: &'a mut Progress,
-    failure: Option<Error>,
+/// What a reading thread has to say about a source.
+enum News {
+    Read(Reading),
+    Ended(std::result::Result<(), ReadError>),
 }
 
-/// Returns `None` once the store has failed, which stops the other threads too.
-fn read(
-    source: &Source,
+/// Reads the sources on all cores, and passes their news to `take` on this thread, until it fails.
+fn read_in_parallel(
+    jobs: Vec<(&Source, Option<Position>)>,
     options: ReadOptions,
-    now_ms: u64,
-    import: &Mutex<Import>,
-) -> Option<Progress> {
-    let position = lock(import).attempt(|it| sources::load(it.writer.db(), &source.path))?;
-    // Another process may have read it while this one waited for the lock.
-    let is_new = position.as_ref().is_none_or(|position| needs_reading(source, position, now_ms));
-    let mut deliver = |reading| _ = lock(import).attempt(|it| it.write(source, reading));
-    let outcome = if is_new { source.read(position, options, &mut deliver) } else { Ok(()) };
-
-    lock(import).attempt(|import| {
-        match outcome {
-            Ok(()) => import.scan.read += usize::from(is_new),
-            Err(reason) if reason.is_gone() => {}
-            Err(reason) => import.scan.refused.push(Refused { path: source.path.clone(), reason }),
+    mut take: impl FnMut(&Source, News) -> Result<()>,
+) -> Result<()> {
+    let threads = rayon::current_num_threads().min(jobs.len());
+    let jobs = Mutex::new(jobs.into_iter());
+    let next_job = || lock(&jobs).next();
+    thread::scope(|scope| {
+        let (sender, receiver) = mpsc::sync_channel(QUEUED_READINGS);
+        for _ in 0..threads {
+            let sender = sender.clone();
+            thread::Builder::new().spawn_scoped(scope, move || {
+                let send = |source, news| sender.send((source, news)).is_ok();
+                while let Some((source, position)) = next_job() {
+                    let mut deliver = |reading| _ = send(source, News::Read(reading));
+                    if !send(source, News::Ended(source.read(position, options, &mut deliver))) {
+                        break;
+                    }
+                }
+            })?;
         }
-        import.progress.done += source.size;
-        Ok(*import.progress)
+        drop(sender);
+        receiver.into_iter().try_for_each(|(source, news)| take(source, news))
     })
 }
 
-impl Import<'_, '_> {
-    /// After a failure SQLite may have rolled back, and any further write would stand alone.
-    fn attempt<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Option<T> {
-        if self.failure.is_some() {
-            return None;
+impl Scan {
+    fn take(&mut self, writer: &mut Writer, source: &Source, news: News) -> Result<()> {
+        match news {
+            News::Read(Reading { sightings, position }) => {
+                let origin = Origin::Source(sources::id(&source.path));
+                sightings.into_iter().try_for_each(|sighting| writer.add(sighting, origin))?;
+                writer.flush()?;
+                self.note_revisit(source, &position);
+                sources::save(writer.db(), &source.path, position)?;
+            }
+            News::Ended(Ok(())) => self.read += 1,
+            News::Ended(Err(reason)) if reason.is_gone() => {}
+            News::Ended(Err(reason)) => {
+                self.refused.push(Refused { path: source.path.clone(), reason })
+            }
         }
-        work(self).map_err(|error| self.failure = Some(error)).ok()
+        Ok(())
     }
 
-    fn write(&mut self, source: &Source, Reading { sightings, position }: Reading) -> Result<()> {
-        let origin = Origin::Source(sources::id(&source.path));
-        for sighting in sightings {
-            self.writer.add(sighting, origin)?;
-        }
-        self.writer.flush()?;
-        if let Some(at_ms) = position.revisit_at_ms.filter(|_| position.stamp.is_some()) {
-            self.scan.revisits.push((source.path.clone(), at_ms));
-        }
-        sources::save(self.writer.db(), &source.path, position)
+    fn note_revisit(&mut self, source: &Source, position: &Position) {
+        let at_ms = position.revisit_at_ms.filter(|&at_ms| at_ms > 0 && position.stamp.is_some());
+        self.revisits.extend(at_ms.map(|at_ms| (source.path.clone(), at_ms)));
     }
 }

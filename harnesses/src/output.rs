@@ -1,12 +1,13 @@
 //! Where a reader puts what it finds, and what the caller gets.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use stepfeed_contract::Tokens;
 
-use crate::{Call, CallKind, Labels, Likeness, Rank, Sighting};
+use crate::{Call, CallKind, Labels, Likeness, Rank, Sighting, file};
 
 /// The largest token count that is believed. Sums of such counts stay far inside a `u64`.
 pub const MAX_TOKENS: u64 = 10_000_000_000;
@@ -17,6 +18,7 @@ const MAX_COST_USD: f64 = 100_000.0;
 const SIGHTINGS_PER_READING: usize = 2_048;
 const SKIPPED_RECORDS_KEPT: usize = 20;
 const LABELS_KEPT: usize = 8;
+const SIDE_FILE_DUE_MS: u64 = 60_000;
 /// Raise this when a reader's saved state changes shape: its files are then read from the start.
 const STATE_VERSION: u8 = 1;
 
@@ -35,6 +37,7 @@ pub struct Position {
     /// The source's [`stamp`](crate::Source::stamp), once it has been read to its end.
     pub stamp: Option<u64>,
     /// When to read the source again even if it has not changed, in Unix milliseconds.
+    /// 0 stands for whenever the next scan is.
     pub revisit_at_ms: Option<u64>,
     /// How many records have been skipped.
     pub skipped: u64,
@@ -181,6 +184,15 @@ impl<'a> Output<'a> {
     pub(crate) fn revisit_at(&mut self, at_ms: u64) {
         let due = &mut self.reading.position.revisit_at_ms;
         *due = Some(due.map_or(at_ms, |earlier| earlier.min(at_ms)));
+    }
+
+    /// Notes that a file which describes the source is missing. While the source is new, that file
+    /// may be yet to come.
+    pub(crate) fn expect_side_file(&mut self, source: &Path) {
+        let modified_ms = source.metadata().map_or(0, |metadata| file::modified_ms(&metadata));
+        if file::now_ms().abs_diff(modified_ms) < SIDE_FILE_DUE_MS {
+            self.revisit_at(0);
+        }
     }
 
     pub(crate) fn is_full(&self) -> bool {

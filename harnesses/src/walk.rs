@@ -41,8 +41,9 @@ impl<'a> Walk<'a> {
         let mut folder = root.clone();
         for (depth, name) in names.iter().enumerate().take(names.len().saturating_sub(1)) {
             folder.push(name);
-            if self.treatment(&folder, &names[..=depth]) != Folder::Enter {
-                return self.path(&folder, &names[..=depth]);
+            match self.treatment(&folder, &names[..=depth]) {
+                Folder::Enter | Folder::Only(_) => {}
+                Folder::Ignore | Folder::Source => return self.path(&folder, &names[..=depth]),
             }
         }
         let found = self.path(path, &names);
@@ -88,6 +89,7 @@ impl<'a> Walk<'a> {
         match self.treatment(path, names) {
             Folder::Enter => self.entries(path, names, true),
             Folder::Ignore => Found::default(),
+            Folder::Only(name) => self.path(&path.join(name), &[names, &[name]].concat()),
             Folder::Source => self.source(path, path.metadata()),
         }
     }

@@ -4,6 +4,7 @@
 //! A run is two blobs. *Calls* is all that a report needs, and *ledger* is the store's own
 //! bookkeeping. Each is postcard followed by its XXH3, since SQLite does not check a blob's content.
 
+use std::array;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -72,12 +73,29 @@ enum LikenessFormat {
     Original(u64),
 }
 
+/// A number less the one that the previous record has in its place, which is mostly small.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Change(i64);
+
+impl Change {
+    fn of(previous: &mut u64, value: u64) -> Self {
+        Self(value.wrapping_sub(std::mem::replace(previous, value)).cast_signed())
+    }
+
+    fn apply(self, previous: &mut u64) -> u64 {
+        *previous = previous.wrapping_add_signed(self.0);
+        *previous
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct CallFormat<'a> {
     /// An index into the run's labels, which come first.
     labels: usize,
-    step_ref: &'a str,
-    occurred_at_ms: u64,
+    /// How many bytes of the previous `step_ref` this one starts with, and the rest of it.
+    #[serde(borrow)]
+    step_ref: (usize, &'a str),
+    occurred_at_ms: Change,
     kind: usize,
     #[serde(with = "TokensFormat")]
     tokens: Tokens,
@@ -97,13 +115,13 @@ enum OriginFormat {
 #[derive(Serialize, Deserialize)]
 struct EntryFormat {
     key: [u8; 8],
-    rank: [u64; 4],
+    rank: [Change; 4],
     #[serde(with = "LikenessFormat")]
     likeness: Likeness,
-    order: u64,
+    order: Change,
     origin: OriginFormat,
     suffix_len: usize,
-    cursor: Option<u64>,
+    cursor: Option<Change>,
     is_live: bool,
     verdict: usize,
     retention: Option<f64>,
@@ -123,11 +141,12 @@ pub(super) fn encode<'a>(
             labels.len() - 1
         })
     };
+    let (mut step_ref, mut at_ms) = ("", 0);
     let calls: Vec<_> = (records.clone().map(Record::call))
         .map(|call| CallFormat {
             labels: label_index(&call.labels),
-            step_ref: &call.step_ref,
-            occurred_at_ms: call.occurred_at_ms,
+            step_ref: difference(std::mem::replace(&mut step_ref, &call.step_ref), step_ref),
+            occurred_at_ms: Change::of(&mut at_ms, call.occurred_at_ms),
             kind: index_in(&KINDS, &call.kind),
             tokens: call.tokens,
             request_body_len: call.request_body_len,
@@ -137,13 +156,13 @@ pub(super) fn encode<'a>(
         .collect();
     let labels: Vec<_> = labels.into_iter().map(|labels| LabelsOut(labels)).collect();
 
-    let mut previous = None;
+    let (mut previous, mut rank, mut order, mut cursor) = (None, [0; 4], 0, 0);
     let entries: Vec<_> = records
         .map(|record| EntryFormat {
             key: record.sighting.key.to_le_bytes(),
-            rank: record.sighting.rank,
+            rank: array::from_fn(|at| Change::of(&mut rank[at], record.sighting.rank[at])),
             likeness: record.sighting.likeness,
-            order: record.sighting.order,
+            order: Change::of(&mut order, record.sighting.order),
             origin: match record.origin {
                 origin if previous.replace(origin) == Some(origin) => OriginFormat::AsPrevious,
                 Origin::Runner => OriginFormat::Runner,
@@ -151,7 +170,7 @@ pub(super) fn encode<'a>(
                 Origin::Source(id) => OriginFormat::Source(id.to_le_bytes()),
             },
             suffix_len: record.suffix_len,
-            cursor: record.cursor,
+            cursor: record.cursor.map(|number| Change::of(&mut cursor, number)),
             is_live: record.is_live,
             verdict: index_in(&VERDICTS, &record.judgement.verdict),
             retention: record.judgement.retention,
@@ -170,11 +189,14 @@ pub(super) fn decode_calls(blob: &[u8], calls: &mut Vec<Call>) -> Result<()> {
     let labels: Vec<_> = labels.into_iter().map(|LabelsIn(labels)| Arc::new(labels)).collect();
     let count = usize::deserialize(&mut input)?;
     calls.reserve(count.min(blob.len()));
+    let mut at_ms = 0;
     for _ in 0..count {
         let call = CallFormat::deserialize(&mut input)?;
+        let (shared, rest) = call.step_ref;
+        let previous = calls.last().map_or("", |call| &call.step_ref);
         calls.push(Call {
-            step_ref: call.step_ref.to_owned(),
-            occurred_at_ms: call.occurred_at_ms,
+            step_ref: [previous.get(..shared).ok_or(Error::Damaged)?, rest].concat(),
+            occurred_at_ms: call.occurred_at_ms.apply(&mut at_ms),
             kind: item_at(&KINDS, call.kind)?,
             labels: item_at(&labels, call.labels)?,
             tokens: call.tokens,
@@ -194,7 +216,7 @@ pub(super) fn decode(calls_blob: &[u8], ledger_blob: &[u8]) -> Result<Vec<Record
         return Err(Error::Damaged);
     }
     let mut records = Vec::with_capacity(calls.len());
-    let mut origin = Origin::Inserted;
+    let (mut origin, mut rank, mut order, mut cursor) = (Origin::Inserted, [0; 4], 0, 0);
     for (call, entry) in calls.into_iter().zip(entries) {
         origin = match entry.origin {
             OriginFormat::Runner => Origin::Runner,
@@ -202,12 +224,17 @@ pub(super) fn decode(calls_blob: &[u8], ledger_blob: &[u8]) -> Result<Vec<Record
             OriginFormat::Source(id) => Origin::Source(i64::from_le_bytes(id)),
             OriginFormat::AsPrevious => origin,
         };
-        let EntryFormat { key, rank, likeness, order, .. } = entry;
         records.push(Record {
-            sighting: Sighting { key: u64::from_le_bytes(key), rank, likeness, order, call },
+            sighting: Sighting {
+                key: u64::from_le_bytes(entry.key),
+                rank: array::from_fn(|at| entry.rank[at].apply(&mut rank[at])),
+                likeness: entry.likeness,
+                order: entry.order.apply(&mut order),
+                call,
+            },
             origin,
             suffix_len: entry.suffix_len,
-            cursor: entry.cursor,
+            cursor: entry.cursor.map(|change| change.apply(&mut cursor)),
             is_live: entry.is_live,
             judgement: Judgement {
                 verdict: item_at(&VERDICTS, entry.verdict)?,
@@ -243,6 +270,13 @@ pub(super) fn unseal(blob: &[u8]) -> Result<&[u8]> {
 /// The bytes of a blob column, without a copy.
 pub(super) fn blob<'a>(row: &'a rusqlite::Row<'_>, column: usize) -> Result<&'a [u8]> {
     row.get_ref(column)?.as_blob().map_err(|_| Error::Damaged)
+}
+
+fn difference<'a>(previous: &str, text: &'a str) -> (usize, &'a str) {
+    let shared =
+        previous.bytes().zip(text.bytes()).take_while(|(left, right)| left == right).count();
+    let shared = text.floor_char_boundary(shared);
+    (shared, &text[shared..])
 }
 
 fn index_in<T: PartialEq>(items: &[T], item: &T) -> usize {

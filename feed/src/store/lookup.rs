@@ -38,14 +38,14 @@ impl Lookup {
         nth: usize,
     ) -> Result<Option<ChunkId>> {
         let entries = &self.bucket(db, hash)?.entries;
-        let first = entries.partition_point(|&other| other < entry(hash, 0));
+        let first = position(entries, entry(hash, 0));
         let found = entries.get(first + nth).filter(|&&other| other >> 32 == hash >> 32);
         Ok(found.map(|&entry| entry as ChunkId))
     }
 
     pub(crate) fn insert(&mut self, db: &Connection, hash: u64, chunk: ChunkId) -> Result<()> {
         let (bucket, entry) = (self.bucket(db, hash)?, entry(hash, chunk));
-        bucket.entries.insert(bucket.entries.partition_point(|&other| other < entry), entry);
+        bucket.entries.insert(position(&bucket.entries, entry), entry);
         bucket.has_changed = true;
         Ok(())
     }
@@ -86,6 +86,16 @@ fn load(db: &Connection, bucket: u32) -> Result<Vec<u64>> {
     let Some(row) = rows.next()? else { return Ok(Vec::new()) };
     let (entries, _) = codec::unseal(codec::blob(row, 0)?)?.as_chunks();
     Ok(entries.iter().map(|&bytes| u64::from_le_bytes(bytes)).collect())
+}
+
+/// The index of the first entry that is not below `entry`.
+///
+/// Hashes are spread evenly, so a guess lands close, and touches less memory than a binary search.
+fn position(entries: &[u64], entry: u64) -> usize {
+    let guess = ((u128::from(entry) * entries.len() as u128) >> 64) as usize;
+    let (before, after) = entries.split_at(guess);
+    let above = before.iter().rev().take_while(|&&other| other >= entry).count();
+    guess - above + after.iter().take_while(|&&other| other < entry).count()
 }
 
 fn entry(hash: u64, chunk: ChunkId) -> u64 {

@@ -8,6 +8,8 @@ use crate::error::{Error, Result};
 
 /// "stfd", in the file's header.
 const APPLICATION_ID: i32 = 0x7374_6664;
+/// Twice the default, which halves the writes of an import and costs a single new step little.
+const PAGE_BYTES: u32 = 8_192;
 pub(super) const PATIENCE: Duration = Duration::from_secs(600);
 
 /// Entry `n` turns format `n` into format `n + 1`. A released entry is never edited.
@@ -41,10 +43,21 @@ const MIGRATIONS: &[&str] = &["
 
 /// Brings a store to the current format. Nothing is written to a file that is not a known one.
 pub(super) fn prepare(db: &mut Connection) -> Result<()> {
-    if format(db)? == MIGRATIONS.len() {
-        return Ok(());
+    match format(db)? {
+        current if current == MIGRATIONS.len() => Ok(()),
+        0 => {
+            // There is nothing to lose yet, and five waits for the disk to save.
+            db.pragma_update(None, "synchronous", "OFF")?;
+            db.pragma_update(None, "page_size", PAGE_BYTES)?;
+            use_write_ahead_log(db)?;
+            migrate(db)?;
+            Ok(db.pragma_update(None, "synchronous", "NORMAL")?)
+        }
+        _ => migrate(db),
     }
-    use_write_ahead_log(db)?;
+}
+
+fn migrate(db: &mut Connection) -> Result<()> {
     super::transaction(db, "BEGIN IMMEDIATE", |db| {
         // Another process may have done it while this one waited for the lock.
         for migration in &MIGRATIONS[format(db)?..] {

@@ -38,7 +38,7 @@ fn a_variable_moves_an_agents_store() {
 fn a_change_leads_to_its_source() {
     for (name, changed, source) in [
         ("opencode-live-wal", "opencode.db-wal", "opencode.db"),
-        ("kimi-py-fork-compact", "state.json", "wire.jsonl"),
+        ("zoo-cli-condense", "history_item.json", "ui_messages.json"),
         ("pi-compaction", ".jsonl", ".jsonl"),
     ] {
         let files = case(name).files;

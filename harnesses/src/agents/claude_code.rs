@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use stepfeed_contract::Tokens;
 
 use super::{Agent, Claim, ends_in};
-use crate::json::{Count, Flag, List, Object, Text, Time, finder, head, member_value};
+use crate::json::{Count, Flag, List, Object, Rare, Text, Time, finder, head, member_value};
 use crate::lines::{self, LineReader};
 use crate::output::{Draft, Output, Skip, is_used};
 use crate::sighting::key;
@@ -72,7 +72,7 @@ pub(crate) struct Record<'a> {
     version: Text<'a>,
     effort: Text<'a>,
     message: Object<Response<'a>>,
-    attachment: Object<Box<Attachment<'a>>>,
+    attachment: Rare<Attachment<'a>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -204,10 +204,11 @@ impl LineReader for Transcript {
             None => Some(self.chain_root(&record)),
         };
 
-        let attachment = &record.attachment;
         let response = if record.r#type.is("assistant") {
             &record.message
-        } else if attachment.r#type.is("model_call") {
+        } else if let Some(attachment) = record.attachment.get()
+            && attachment.r#type.is("model_call")
+        {
             attachment.sent.model.update(&mut self.sent_model);
             &attachment.came
         } else {
@@ -263,7 +264,7 @@ impl Transcript {
         ];
 
         let whole = &*response.usage;
-        let is_summary = record.attachment.source.is("compact")
+        let is_summary = record.attachment.get().is_some_and(|it| it.source.is("compact"))
             || subagent.is_some_and(|subagent| subagent.starts_with("acompact"));
         let labels = Labels {
             harness: HARNESS,

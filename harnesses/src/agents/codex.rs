@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use stepfeed_contract::Tokens;
 
 use super::{ABANDONED_AFTER_MS, Agent, Claim, ends_in, release};
-use crate::json::{Count, Number, Object, Text, Time, finder, head, member_value};
+use crate::json::{Count, Number, Object, Rare, Text, Time, finder, head, member_value};
 use crate::lines::{self, LineReader};
 use crate::output::{Draft, Output, Skip};
 use crate::sighting::key;
@@ -66,7 +66,7 @@ struct Payload<'a> {
     forked_from_id: Text<'a>,
     parent_thread_id: Text<'a>,
     session_id: Text<'a>,
-    source: Object<Box<Origin<'a>>>,
+    source: Rare<Origin<'a>>,
     history_base: Option<serde::de::IgnoredAny>,
     model: Text<'a>,
     effort: Text<'a>,
@@ -287,7 +287,8 @@ fn is_bulk(line: &[u8]) -> bool {
 impl Rollout {
     fn header(&mut self, header: &Payload<'_>, at_ms: Option<u64>) {
         let Some(id) = header.id.owned() else { return };
-        let spawner = header.source.subagent.thread_spawn.parent_thread_id.get();
+        let spawner =
+            header.source.get().and_then(|it| it.subagent.thread_spawn.parent_thread_id.get());
         let root = header.source.get().and(header.session_id.get()).filter(|&root| root != id);
         self.thread = Thread {
             parent: spawner.or(header.parent_thread_id.get()).or(root).map(str::to_owned),

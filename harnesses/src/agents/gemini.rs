@@ -94,14 +94,10 @@ impl Usage {
         Tokens {
             input: self.input.0.map(|input| uncached(input) + self.tool.or_zero()),
             cache_read: self.cached.0,
-            output: self.output.0.or(self.thoughts.0).and(Some(self.spoken_and_thought())),
+            output: self.output.0.into_iter().chain(self.thoughts.0).reduce(|sum, part| sum + part),
             reasoning: self.thoughts.0,
             ..Tokens::default()
         }
-    }
-
-    fn spoken_and_thought(&self) -> u64 {
-        self.output.or_zero() + self.thoughts.or_zero()
     }
 }
 
@@ -129,10 +125,12 @@ impl LineReader for Chat {
         self.look_for_summary(if is_snapshot { line } else { start });
 
         let id = member_value(head(start, 64), finder!(r#""id""#)).filter(|_| !is_snapshot);
-        let is_repeat = id.zip(self.latest_step.as_ref()).is_some_and(|(id, latest)| {
-            id.starts_with(latest.as_bytes()) && finder!(r#"{"id""#).find(&line[1..]).is_none()
-        });
-        !self.has_header || (!is_repeat && finder!(r#""tokens""#).find(line).is_some())
+        let latest = self.latest_step.as_ref();
+        let is_repeat =
+            id.zip(latest).is_some_and(|(id, latest)| id.starts_with(latest.as_bytes()));
+        // A repeat matters only if another message is glued to it.
+        let mut usages = finder!(r#""tokens""#).find_iter(line);
+        !self.has_header || usages.nth(usize::from(is_repeat)).is_some()
     }
 
     fn take(&mut self, record: Record<'_>, number: u64, out: &mut Output) -> Result<(), Skip> {

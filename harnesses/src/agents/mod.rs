@@ -73,6 +73,8 @@ pub(crate) trait Agent: std::fmt::Debug + Sync {
 pub(crate) enum Folder {
     Enter,
     Ignore,
+    /// Only the entry of this name matters, which saves listing the folder.
+    Only(&'static str),
     /// Its files are read together, as one source.
     Source,
 }

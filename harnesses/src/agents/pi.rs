@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use stepfeed_contract::Tokens;
 
 use super::{Agent, Claim, ends_in};
-use crate::json::{self, Count, Document, List, Number, Object, Text, Time, finder, head};
+use crate::json::{self, Count, Document, List, Number, Object, Rare, Text, Time, finder, head};
 use crate::lines::{self, LineReader};
 use crate::output::{Draft, Output, Skip, is_used};
 use crate::sighting::key;
@@ -106,7 +106,7 @@ pub(crate) struct Entry<'a> {
     purpose: Text<'a>,
     provider: Text<'a>,
     model: Text<'a>,
-    usage: Object<Box<Usage>>,
+    usage: Rare<Usage>,
 }
 
 #[derive(Default, Deserialize)]
@@ -310,7 +310,8 @@ impl Session {
             model: entry.model.get(),
             ..self.labels(side)
         };
-        self.call(step_ref, &entry.usage, Draft { labels, ..draft }, out)
+        let call = |usage| self.call(step_ref, usage, Draft { labels, ..draft }, out);
+        entry.usage.get().map_or(Ok(()), call)
     }
 
     fn call(

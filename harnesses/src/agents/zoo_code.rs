@@ -25,7 +25,10 @@ impl Agent for ZooCode {
     }
 
     fn folder(&self, below_root: &[&str]) -> Folder {
-        Folder::enter_if(matches!(below_root, [task] if !task.starts_with(['_', '.'])))
+        match below_root {
+            [task] if !task.starts_with(['_', '.']) => Folder::Only(MESSAGES_FILE),
+            _ => Folder::Ignore,
+        }
     }
 
     fn is_source(&self, below_root: &[&str]) -> bool {

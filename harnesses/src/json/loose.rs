@@ -106,7 +106,7 @@ macro_rules! deserialize_loosely {
     )*};
 }
 
-deserialize_loosely!(Text<'a>, Time<'a>, Number, Count, Flag, Object<T>, List<T>);
+deserialize_loosely!(Text<'a>, Time<'a>, Number, Count, Flag, Object<T>, Rare<T>, List<T>);
 
 /// A string that is not empty.
 #[derive(Default)]
@@ -250,6 +250,22 @@ impl<'de, T: Deserialize<'de> + Default> Loose<'de> for Object<T> {
     fn object<A: MapAccess<'de>>(members: A) -> Result<Self, A::Error> {
         let members = T::deserialize(MapAccessDeserializer::new(members))?;
         Ok(Self { members, is_present: true })
+    }
+}
+
+/// An object that few records have. Boxed, so that the others are not moved around with its room.
+#[derive(Default)]
+pub(crate) struct Rare<T>(Option<Box<T>>);
+
+impl<T> Rare<T> {
+    pub(crate) fn get(&self) -> Option<&T> {
+        self.0.as_deref()
+    }
+}
+
+impl<'de, T: Deserialize<'de> + Default> Loose<'de> for Rare<T> {
+    fn object<A: MapAccess<'de>>(members: A) -> Result<Self, A::Error> {
+        Deserialize::deserialize(MapAccessDeserializer::new(members)).map(|it| Self(Some(it)))
     }
 }
 

@@ -10,7 +10,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-pub(crate) use loose::{Count, Flag, List, Number, Object, Text, Time};
+pub(crate) use loose::{Count, Flag, List, Number, Object, Rare, Text, Time};
 pub(crate) use marker::{finder, head, member_value};
 pub(crate) use salvage::glued_records;
 pub(crate) use slim::Slimmer;
@@ -38,7 +38,12 @@ pub(crate) fn parse<'a, Record: Deserialize<'a> + Default>(
     json: &'a [u8],
     spare: &'a mut Vec<u8>,
 ) -> Result<Record, String> {
-    let parsed = serde_json::from_slice::<Object<Record>>(json).or_else(|error| {
+    // One vectorised check of the whole record is faster than serde_json's check of each name.
+    let parsed = match simdutf8::basic::from_utf8(json) {
+        Ok(text) => serde_json::from_str::<Object<Record>>(text),
+        Err(_) => serde_json::from_slice(json),
+    };
+    let parsed = parsed.or_else(|error| {
         let mut slimmer = Slimmer::default();
         slimmer.feed(json);
         *spare = slimmer.finish().unwrap_or_default();

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{HARNESS, Lineage, STATE_FILE, Usage, WIRE_FILE, made_up_ref, tokens};
 use crate::agents::{Agent, Claim, Folder, path_with_digest};
-use crate::json::{Document, List, Number, Object, Text, finder, head};
+use crate::json::{Document, List, Number, Object, Rare, Text, finder, head};
 use crate::lines::{self, LineReader};
 use crate::output::{Draft, Output, Skip};
 use crate::sighting::key;
@@ -33,10 +33,6 @@ impl Agent for KimiCli {
         Claim::by_string(HARNESS, head, &["TurnBegin", "StepBegin", "StatusUpdate"])
     }
 
-    fn companion(&self, source: &Path) -> Option<PathBuf> {
-        Some(locate(source).0.join(STATE_FILE))
-    }
-
     fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
         let (folder, subagent) = locate(&source.path);
         let (lineage, copied_at) = lineage(folder);
@@ -47,7 +43,11 @@ impl Agent for KimiCli {
             origin: [lineage as u64, copied_at],
             after_compaction: false,
         };
-        lines::read(&source.path, wire, out)
+        lines::read(&source.path, wire, out)?;
+        if lineage == Lineage::Unknown {
+            out.expect_side_file(&source.path);
+        }
+        Ok(())
     }
 }
 
@@ -131,7 +131,7 @@ struct Payload<'a> {
     agent_id: Text<'a>,
     task_tool_call_id: Text<'a>,
     parent_tool_call_id: Text<'a>,
-    event: Option<Box<Object<Event<'a>>>>,
+    event: Rare<Event<'a>>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -155,7 +155,7 @@ impl LineReader for Wire {
         // A parent's file wraps the events of its subagents, and of theirs.
         let (mut event, mut subagent) = (&*record.message, self.subagent.as_deref());
         let (mut spawner, mut is_wrapped) = (None, false);
-        while let Some(inner) = event.payload.event.as_deref()
+        while let Some(inner) = event.payload.event.get()
             && event.r#type.is("SubagentEvent")
         {
             let Payload { agent_id, task_tool_call_id, parent_tool_call_id, .. } = &*event.payload;

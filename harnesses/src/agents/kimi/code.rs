@@ -24,10 +24,13 @@ impl Agent for KimiCode {
     }
 
     fn folder(&self, below_root: &[&str]) -> Folder {
-        Folder::enter_if(match below_root {
-            [project] => !project.starts_with('.'),
-            _ => matches!(below_root, [_, _] | [_, _, "agents"] | [_, _, "agents", _]),
-        })
+        match below_root {
+            [project] => Folder::enter_if(!project.starts_with('.')),
+            [_, _] => Folder::Only("agents"),
+            [_, _, "agents"] => Folder::Enter,
+            [_, _, "agents", _] => Folder::Only(WIRE_FILE),
+            _ => Folder::Ignore,
+        }
     }
 
     fn is_source(&self, below_root: &[&str]) -> bool {
@@ -39,14 +42,11 @@ impl Agent for KimiCode {
         Claim::by_string(HARNESS, head, &strings)
     }
 
-    fn companion(&self, source: &Path) -> Option<PathBuf> {
-        Some(locate(source).0.join(STATE_FILE))
-    }
-
     fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
         let (folder, agent) = locate(&source.path);
         let mut document = Document::read_or_empty(&folder.join(STATE_FILE));
         let state = document.parse::<State<'_>>().ok();
+        let is_described = state.is_some();
         let origin = match &state {
             None => [Lineage::Unknown as u64, 0],
             Some(state) if state.forked_from.get().is_none() => [Lineage::Original as u64, 0],
@@ -59,7 +59,11 @@ impl Agent for KimiCode {
             origin,
             ..Wire::default()
         };
-        lines::read(&source.path, wire, out)
+        lines::read(&source.path, wire, out)?;
+        if !is_described {
+            out.expect_side_file(&source.path);
+        }
+        Ok(())
     }
 }
 

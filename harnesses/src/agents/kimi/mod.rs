@@ -15,7 +15,7 @@ const WIRE_FILE: &str = "wire.jsonl";
 const STATE_FILE: &str = "state.json";
 
 /// The first member of a rank. A fork copies calls, and only the session's state says so.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Lineage {
     Original,
     Unknown,

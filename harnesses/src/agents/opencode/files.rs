@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::message::{Layout, Message, Part, Session, Stored, Times};
-use crate::agents::ABANDONED_AFTER_MS;
 use crate::json::{Document, Object, Text};
 use crate::output::Output;
 use crate::{ReadError, file};
@@ -24,11 +23,7 @@ pub(super) fn read(path: &Path, out: &mut Output) -> Result<(), ReadError> {
 
     out.start_over();
     if session.created_ms.is_none() {
-        // Its file may be yet to come, and the meaning of the counts depends on it.
-        let now_ms = file::now_ms();
-        if now_ms < file::modified_ms(&folder.metadata()?).saturating_add(ABANDONED_AFTER_MS) {
-            out.revisit_at(now_ms);
-        }
+        out.expect_side_file(folder);
     }
     for path in messages {
         if let Err(reason) = read_message(&path, storage, layout, &mut session, out) {
