@@ -1,6 +1,7 @@
 //! stepfeed's own crates as an implementation. Each module is the adapter of one area.
 
 mod codec;
+mod feed;
 mod runner_ids;
 mod verdict;
 mod zoo;
@@ -12,13 +13,13 @@ use stepfeed_contract::{Cursor, Judgement, Step, StepRow, Tokens};
 
 use crate::{Breakdown, Implementation, Observed, Question};
 
-/// stepfeed's crates, called directly.
+/// stepfeed's crates. A `feed` scenario is played on the library and on the server, which must agree.
 #[derive(Clone, Copy, Debug)]
 pub struct Stepfeed;
 
 impl Implementation for Stepfeed {
     fn covers(&self, area: &str) -> bool {
-        matches!(area, "codec" | "runner-ids" | "verdict" | "zoo")
+        matches!(area, "codec" | "feed" | "runner-ids" | "verdict" | "zoo")
     }
 
     fn observe(&mut self, area: &str, question: &Question) -> Result<Observed, Breakdown> {
@@ -33,7 +34,10 @@ impl Implementation for Stepfeed {
                 ("zoo", "readTask") => zoo::read_task(input),
                 _ => Err(format!("{area} has no operation {operation}").into()),
             },
-            Question::Scenario { when, .. } => Err(format!("{area} has no action {when}").into()),
+            Question::Scenario { given, when } => match (area, when.as_str()) {
+                ("feed", "playActions") => feed::play_actions(given),
+                _ => Err(format!("{area} has no flow {when}").into()),
+            },
         };
         Ok(serde_json::from_value(observed?)?)
     }
