@@ -1,6 +1,7 @@
 //! What every command starts from: checked options, the stores to read and the open feed.
 
-use std::path::PathBuf;
+use std::path::Component::{CurDir, ParentDir};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context as _, Result, bail};
@@ -123,9 +124,18 @@ fn filter(options: &Options, zone: &TimeZone) -> Result<Filter> {
         since_ms,
         until_ms,
         harnesses: options.harness.iter().map(|name| name.trim().to_owned()).collect(),
-        project: options.project.clone(),
+        project: options.project.as_deref().map(project),
         session: options.session.clone(),
     })
+}
+
+/// A path such as `.` means that folder. Anything else is looked for in projects' paths as it is.
+fn project(typed: &str) -> String {
+    let is_relative = matches!(Path::new(typed).components().next(), Some(CurDir | ParentDir));
+    let folder = is_relative.then(|| Path::new(typed).canonicalize().ok()).flatten();
+    let folder = folder.map(|folder| folder.display().to_string());
+    // Windows puts this before a canonical path, and agents do not.
+    folder.as_deref().unwrap_or(typed).trim_start_matches(r"\\?\").to_owned()
 }
 
 fn default_price_file() -> Option<PathBuf> {

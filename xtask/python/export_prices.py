@@ -14,7 +14,7 @@ from importlib.metadata import version
 from typing import Any
 
 from genai_prices.data import providers
-from genai_prices.types import ModelInfo, ModelPrice, Provider
+from genai_prices.types import ClauseRegex, ModelInfo, ModelPrice, Provider
 
 TOKEN_PRICES = (
     "input_mtok",
@@ -30,6 +30,10 @@ def plain(value: Any) -> Any:
     if isinstance(value, ModelPrice):
         prices = {key: getattr(value, key, None) for key in TOKEN_PRICES}
         return plain(prices)
+    if isinstance(value, ClauseRegex):
+        # Compiling Unicode's digits would be most of the cost of a look-up. Classes are kept.
+        ascii_digits = re.sub(r"(\[[^]]*])|\\d", lambda found: found[1] or "[0-9]", value.regex)
+        return {"regex": ascii_digits}
     if dataclasses.is_dataclass(value):
         fields = dataclasses.fields(value)
         return plain({field.name.rstrip("_"): getattr(value, field.name) for field in fields})

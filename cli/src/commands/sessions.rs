@@ -84,7 +84,7 @@ pub(super) fn table<'a>(
     for SessionRow { labels, short_id, depth, last_ms, totals, .. } in rows {
         let day = time(*last_ms, zone, "%F");
         let names = if is_tree && *depth > 0 {
-            let own_part = short_id.find('/').map_or(&**short_id, |slash| &short_id[slash..]);
+            let own_part = short_id.find(['/', ':']).map_or(&**short_id, |at| &short_id[at..]);
             let indent = " ".repeat(MAX_INDENT.min(depth - 1));
             [format!("{indent}└ {own_part}"), String::new(), String::new(), day]
         } else {

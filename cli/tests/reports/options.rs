@@ -61,6 +61,19 @@ fn a_filter_that_matches_nothing_is_told_apart() {
     assert!(outcome.stderr.contains("claude-code, codex"));
 }
 
+#[cfg(unix)]
+#[test]
+fn a_dot_is_the_project_in_the_working_folder() {
+    use std::sync::Arc;
+
+    let home = Home::empty();
+    let here = home.path("").canonicalize().unwrap().display().to_string();
+    let mut calls = stepfeed_insight::demo::sessions(crate::home::NOW_MS).concat();
+    Arc::make_mut(&mut calls[0].labels).project = Some(here);
+    stepfeed_feed::Feed::open(home.path("store.db")).unwrap().insert(calls).unwrap();
+    assert_eq!(home.json("report --project .")["totals"]["steps"], 1);
+}
+
 #[test]
 fn an_unknown_or_ambiguous_session_fails() {
     let home = Home::sample();

@@ -1,10 +1,11 @@
-//! The user's price file: a JSON object with an entry for each model.
+//! The user's price file: a JSON object with an entry for each model. People write it by
+//! hand, so it is read as JSON5, with comments and trailing commas.
 
 use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Deserialize;
-use serde::de::{Error as _, MapAccess, Visitor};
+use serde::de::{Error as _, MapAccess, Unexpected, Visitor};
 use stepfeed_harnesses::Labels;
 
 use super::{Rates, Tariff, listed};
@@ -15,7 +16,7 @@ const MAX_DOLLARS_PER_MILLION: f64 = 1e6;
 /// Why a price file was refused, with the line and column.
 #[derive(Debug, thiserror::Error)]
 #[error(transparent)]
-pub struct InvalidPrices(serde_json::Error);
+pub struct InvalidPrices(json5::Error);
 
 #[derive(Debug)]
 pub(super) enum OwnPrice {
@@ -35,21 +36,49 @@ impl OwnPrice {
 /// The entries, by name in lower case.
 pub(super) fn parse(contents: &[u8]) -> Result<BTreeMap<String, OwnPrice>, InvalidPrices> {
     let (text, ..) = encoding_rs::UTF_8.decode(contents);
-    if text.trim().is_empty() {
-        return Ok(BTreeMap::new());
-    }
-    serde_json::from_str(&text).map(|Entries(entries)| entries).map_err(InvalidPrices)
+    json5::from_str(&text).map(|Entries(entries)| entries).map_err(InvalidPrices)
 }
 
 #[derive(Default, Deserialize, PartialEq)]
 #[serde(deny_unknown_fields, expecting = r#"prices such as {"input_mtok": 3, "output_mtok": 15}"#)]
 struct Entry {
     same_as: Option<String>,
-    input_mtok: Option<f64>,
-    cache_read_mtok: Option<f64>,
-    cache_write_mtok: Option<f64>,
-    cache_write_1h_mtok: Option<f64>,
-    output_mtok: Option<f64>,
+    input_mtok: Option<Price>,
+    cache_read_mtok: Option<Price>,
+    cache_write_mtok: Option<Price>,
+    cache_write_1h_mtok: Option<Price>,
+    output_mtok: Option<Price>,
+}
+
+/// Dollars per million tokens, as a number or as text such as `"$0.60"`.
+#[derive(Clone, Copy, PartialEq)]
+struct Price(f64);
+
+impl<'de> Deserialize<'de> for Price {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Self(0.0))
+    }
+}
+
+impl Visitor<'_> for Price {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("a price such as 0.6")
+    }
+
+    fn visit_f64<E>(self, dollars: f64) -> Result<Self, E> {
+        Ok(Self(dollars))
+    }
+
+    fn visit_u64<E>(self, dollars: u64) -> Result<Self, E> {
+        Ok(Self(dollars as f64))
+    }
+
+    fn visit_str<E: serde::de::Error>(self, text: &str) -> Result<Self, E> {
+        let dollars = text.trim().trim_start_matches('$').parse();
+        dollars.map(Self).map_err(|_| E::invalid_value(Unexpected::Str(text), &self))
+    }
 }
 
 impl Entry {
@@ -63,7 +92,7 @@ impl Entry {
                 Ok(OwnPrice::SameAs(other))
             };
         }
-        let rate = |price: Option<f64>| match price {
+        let rate = |price: Option<Price>| match price.map(|Price(dollars)| dollars) {
             Some(price @ 0.0..=MAX_DOLLARS_PER_MILLION) => Ok(Rates::per_token(price)),
             Some(price) => Err(format!("{price} is not a price in dollars per million tokens")),
             None => Err("give both `input_mtok` and `output_mtok`, or `same_as`".to_owned()),
