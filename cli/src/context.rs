@@ -99,9 +99,7 @@ impl Context {
 
     /// Whether the filter can select any call of a session.
     pub(crate) fn may_select(&self, session: &SessionInfo) -> bool {
-        let Filter { since_ms, until_ms, .. } = &self.filter;
-        since_ms.is_none_or(|since| session.last_ms >= since)
-            && until_ms.is_none_or(|until| session.first_ms < until)
+        self.filter.overlaps(session.first_ms, session.last_ms)
             && self.filter.selects_session(
                 &session.harness,
                 &session.session,

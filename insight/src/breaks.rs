@@ -84,6 +84,16 @@ impl Break {
         waste_label(&self.cause, self.waste.into())
     }
 
+    /// The cause, the waste and the evidence, in one line.
+    pub fn describe(&self) -> String {
+        let waste = match self.waste {
+            _ if self.cause.is_expected() => self.waste_label(),
+            Some(waste) => format!("{waste} wasted"),
+            None => format!("{} lost", tokens(self.lost_tokens)),
+        };
+        format!("{}, {waste}: {}", self.cause.label(), self.evidence())
+    }
+
     /// What points to the cause, in a short phrase such as `idle 47 min, cache lives 5 min`.
     pub fn evidence(&self) -> String {
         let Context { before, prompt_before, prompt, lifetime, .. } = &self.context;

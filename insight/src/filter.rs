@@ -1,8 +1,10 @@
 //! Which calls are counted. A filter never changes what is said about a call.
 
+use jiff::tz::TimeZone;
 use stepfeed_harnesses::Labels;
 
 use crate::views::id_matches;
+use crate::wording::time;
 
 /// Selects calls. The default selects all.
 ///
@@ -32,8 +34,7 @@ pub struct Filter {
 impl Filter {
     /// Whether a call with these labels, made at this time, is selected.
     pub fn selects(&self, labels: &Labels, at_ms: u64) -> bool {
-        self.since_ms.is_none_or(|since| at_ms >= since)
-            && self.until_ms.is_none_or(|until| at_ms < until)
+        self.overlaps(at_ms, at_ms)
             && self.selects_session(
                 &labels.harness,
                 &labels.session,
@@ -42,6 +43,25 @@ impl Filter {
             && self.project.as_deref().is_none_or(|wanted| {
                 labels.project.as_deref().is_some_and(|path| holds_folders(path, wanted))
             })
+    }
+
+    /// Whether any moment from `first_ms` to `last_ms` is selected.
+    pub fn overlaps(&self, first_ms: u64, last_ms: u64) -> bool {
+        self.since_ms.is_none_or(|since| last_ms >= since)
+            && self.until_ms.is_none_or(|until| first_ms < until)
+    }
+
+    /// Each condition in words, such as `project shop`.
+    pub fn conditions(&self, zone: &TimeZone) -> Vec<String> {
+        let moment = |at_ms| time(at_ms, zone, "%F %R");
+        let conditions = [
+            ("since", self.since_ms.map(moment)),
+            ("before", self.until_ms.map(moment)),
+            ("agent", (!self.harnesses.is_empty()).then(|| self.harnesses.join(" or "))),
+            ("project", self.project.clone()),
+            ("session", self.session.clone()),
+        ];
+        conditions.into_iter().filter_map(|(name, it)| Some(format!("{name} {}", it?))).collect()
     }
 
     /// Whether a session is of a selected agent, and has a selected id or parent.

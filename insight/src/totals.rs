@@ -5,7 +5,7 @@ use std::ops::AddAssign;
 use stepfeed_contract::Tokens;
 use stepfeed_harnesses::Call;
 
-use crate::wording::{counted, percent, thousands, tokens};
+use crate::wording::{LIST_PRICES, counted, percent, thousands, tokens};
 use crate::{Amount, Assessment, Break, Usd};
 
 /// Sums over some calls. Token sums stop at `u64::MAX`.
@@ -123,6 +123,23 @@ impl Totals {
                 tokens(self.unmeasured_prompt()),
             )
         })
+    }
+
+    /// What to say below a table of these totals, a sentence each.
+    pub fn footnotes(&self) -> Vec<String> {
+        let unpriced = [(self.cost.unpriced(), "step"), (self.losses.waste.unpriced(), "break")];
+        let unpriced: Vec<_> = unpriced
+            .into_iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, noun)| counted(count, noun))
+            .collect();
+        let warning = (!unpriced.is_empty()).then(|| {
+            format!(
+                "Unpriced, and left out of a sum marked +: {}. See `stepfeed report`.",
+                unpriced.join(" and ")
+            )
+        });
+        self.unmeasured_caveat().into_iter().chain(warning).chain([LIST_PRICES.into()]).collect()
     }
 
     fn unmeasured_prompt(&self) -> u64 {

@@ -1,5 +1,7 @@
 //! Numbers, times and names as people read them, the same in a terminal and on a page.
 
+use std::borrow::Cow;
+
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
@@ -113,6 +115,20 @@ pub fn time(at_ms: u64, zone: &TimeZone, format: &str) -> String {
 /// ```
 pub fn project_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).find(|folder| !folder.is_empty()).unwrap_or(path)
+}
+
+/// Whether a display would act on a character: a control character, or one that reorders text.
+pub fn is_active(it: char) -> bool {
+    it.is_control() || matches!(it, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Replaces the characters that a display would act on.
+///
+/// ```
+/// assert_eq!(stepfeed_insight::wording::printable("a\x1b[2J"), "a\u{fffd}[2J");
+/// ```
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if text.contains(is_active) { text.replace(is_active, "\u{fffd}").into() } else { text.into() }
 }
 
 /// Unix milliseconds as a timestamp. Times past the calendar's end become its last moment.

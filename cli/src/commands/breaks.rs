@@ -12,7 +12,6 @@ use stepfeed_insight::{Break, BreakTally, Usd, short_ids};
 use super::report::write_advice;
 use crate::context::Context;
 use crate::output::Column::{Figure, Key, Name};
-use crate::output::totals::footnotes;
 use crate::output::{Screen, Table, style, write_records};
 
 #[serde_with::skip_serializing_none]
@@ -84,7 +83,7 @@ pub(super) fn run(context: &Context) -> Result<ExitCode> {
         }
         out.say(style::HEADING, &list.totals.summary())?;
         write_advice(&mut out, list.breaks.iter().map(|found| &found.cause))?;
-        out.close(&footnotes(&list.totals))?;
+        out.close(&list.totals.footnotes())?;
     }
     Ok(status)
 }

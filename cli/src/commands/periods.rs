@@ -12,7 +12,7 @@ use stepfeed_insight::{GroupBy, Period, PeriodRow, PeriodTally, Totals};
 use crate::args::By;
 use crate::context::Context;
 use crate::output::Column::{Figure, Name};
-use crate::output::totals::{TotalsRecord, footnotes};
+use crate::output::totals::TotalsRecord;
 use crate::output::{Screen, Table, style, write_records};
 
 #[serde_with::skip_serializing_none]
@@ -97,5 +97,5 @@ fn draw(rows: &[PeriodRow], period: Period, is_split: bool) -> io::Result<()> {
 
     let mut out = Screen::new();
     table.write(&mut out)?;
-    out.close(&footnotes(&totals))
+    out.close(&totals.footnotes())
 }

@@ -10,7 +10,7 @@ use stepfeed_insight::{SessionRow, SessionTally, Totals};
 
 use crate::context::Context;
 use crate::output::Column::{Figure, Key, Name};
-use crate::output::totals::{TotalsRecord, footnotes};
+use crate::output::totals::TotalsRecord;
 use crate::output::{Screen, Table, style, write_records};
 
 /// The deepest level of subagents that is indented further.
@@ -67,7 +67,7 @@ pub(super) fn run(context: &Context) -> Result<ExitCode> {
         table.styled_row(style::HEADING, names.into_iter().chain(figures(&totals)));
         let mut out = Screen::new();
         table.write(&mut out)?;
-        out.close(&footnotes(&totals))?;
+        out.close(&totals.footnotes())?;
     }
     Ok(status)
 }

@@ -7,9 +7,11 @@ mod screen;
 mod table;
 pub(crate) mod totals;
 
-use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, BufWriter, StdoutLock, Write};
+
+use stepfeed_insight::wording::is_active;
+pub(crate) use stepfeed_insight::wording::printable;
 
 pub(crate) use self::json::write_document;
 pub(crate) use self::progress::ImportBar;
@@ -33,14 +35,4 @@ pub(crate) fn stdout() -> BufWriter<StdoutLock<'static>> {
 /// Writes one line to stderr. If that fails there is nobody left to tell.
 pub(crate) fn note(text: impl Display) {
     let _ = writeln!(io::stderr(), "{}", printable(&text.to_string()));
-}
-
-/// Whether a terminal would act on it: a control character, or one that reorders text.
-fn is_active(it: char) -> bool {
-    it.is_control() || matches!(it, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-/// Replaces what a terminal would act on.
-pub(crate) fn printable(text: &str) -> Cow<'_, str> {
-    if text.contains(is_active) { text.replace(is_active, "\u{fffd}").into() } else { text.into() }
 }

@@ -1,7 +1,7 @@
 //! The sums that several commands show, as members of a record and as cells of a table.
 
 use serde::Serialize;
-use stepfeed_insight::wording::{LIST_PRICES, counted, tokens};
+use stepfeed_insight::wording::tokens;
 use stepfeed_insight::{Losses, Totals, Usd};
 
 /// An unknown sum is left out, and never written as zero.
@@ -89,21 +89,4 @@ pub(crate) fn headline(totals: &Totals) -> [String; 2] {
     let tokens = known.collect::<Vec<_>>().join(", ");
     let hits = totals.hit_ratio().map(|_| format!(" ({} hits)", totals.hits_label()));
     [totals.summary(), format!("Tokens: {tokens}{}.", hits.unwrap_or_default())]
-}
-
-/// What to say below a table of these totals.
-pub(crate) fn footnotes(totals: &Totals) -> Vec<String> {
-    let unpriced = [(totals.cost.unpriced(), "step"), (totals.losses.waste.unpriced(), "break")];
-    let unpriced: Vec<_> = unpriced
-        .into_iter()
-        .filter(|(count, _)| *count > 0)
-        .map(|(count, noun)| counted(count, noun))
-        .collect();
-    let warning = (!unpriced.is_empty()).then(|| {
-        format!(
-            "Unpriced, and left out of a sum marked +: {}. See `stepfeed report`.",
-            unpriced.join(" and ")
-        )
-    });
-    totals.unmeasured_caveat().into_iter().chain(warning).chain([LIST_PRICES.to_owned()]).collect()
 }

@@ -1,7 +1,7 @@
 //! Everything at a glance: spend, waste by cause, sessions, findings.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use stepfeed_harnesses::Call;
 
@@ -57,6 +57,37 @@ impl CauseRow {
 }
 
 impl Overview {
+    /// What was counted, in one sentence: steps, sessions, agents and dates.
+    pub fn scope(&self) -> String {
+        let agents = BTreeSet::from_iter(self.sessions.rows.iter().map(|row| &row.labels.harness));
+        let agents = match Vec::from_iter(agents)[..] {
+            [only] => only.clone(),
+            ref several => counted(several.len() as u64, "agent"),
+        };
+        let dates = match &self.days[..] {
+            [first, .., last] => format!("{} to {}", first.start, last.start),
+            days => days.iter().map(|day| day.start.to_string()).collect(),
+        };
+        let sessions = counted(self.sessions.rows.len() as u64, "session");
+        format!("{} in {sessions} of {agents}, {dates}.", counted(self.totals.steps, "step"))
+    }
+
+    /// The totals per day, or else per week or month, so that the first to the last make no more
+    /// than `most` periods if they can. Periods without calls are left out.
+    pub fn trend(&self, most: usize) -> (Period, Vec<PeriodRow>) {
+        let ends = self.days.first().zip(self.days.last());
+        let fits = |period: &Period| {
+            ends.is_none_or(|(first, last)| period.between(first.start, last.start) < most)
+        };
+        let period = [Period::Day, Period::Week].into_iter().find(fits).unwrap_or(Period::Month);
+        let mut sums = BTreeMap::<_, Totals>::new();
+        for day in &self.days {
+            *sums.entry(period.start(day.start)).or_default() += &day.totals;
+        }
+        let row = |(start, totals)| PeriodRow { start, group: None, totals };
+        (period, sums.into_iter().map(row).collect())
+    }
+
     /// What the figures leave out, a sentence each.
     pub fn caveats(&self) -> Vec<String> {
         let unpriced = self.models.iter().filter(|(_, totals)| totals.cost.unpriced() > 0);
@@ -74,6 +105,9 @@ impl Overview {
                 .push(format!("The waste leaves out {breaks} with no model, or no price for it."));
         }
         caveats.extend(self.totals.unmeasured_caveat());
+        if self.totals.cost.unpriced() > 0 {
+            caveats.push("A price file (--prices) can give a model its price.".to_owned());
+        }
         caveats
     }
 }

@@ -33,6 +33,26 @@ impl Period {
         }
     }
 
+    /// How many periods after that of `first` comes that of `last`.
+    ///
+    /// ```
+    /// use jiff::civil::date;
+    /// use stepfeed_insight::Period::{Day, Month, Week};
+    ///
+    /// let (sunday, monday) = (date(2026, 12, 27), date(2027, 1, 4));
+    /// assert_eq!([Day, Week, Month].map(|period| period.between(sunday, monday)), [8, 2, 1]);
+    /// ```
+    pub fn between(self, first: Date, last: Date) -> usize {
+        let days = self.start(last).duration_since(self.start(first)).as_hours() / 24;
+        let months = |date: Date| i64::from(date.year()) * 12 + i64::from(date.month());
+        let count = match self {
+            Self::Day => days,
+            Self::Week => days / 7,
+            Self::Month => months(last) - months(first),
+        };
+        count.try_into().unwrap_or(0)
+    }
+
     /// The name of the period that starts on a day: that date, or `2027-01` for a month.
     pub fn label(self, start: Date) -> String {
         start.strftime(if self == Self::Month { "%Y-%m" } else { "%F" }).to_string()

@@ -1,7 +1,7 @@
 //! One session, call by call.
 
 use stepfeed_contract::{Judge, Verdict};
-use stepfeed_harnesses::Call;
+use stepfeed_harnesses::{Call, CallKind};
 
 use crate::{Analyst, Break, Outlook, Totals, Usd};
 
@@ -38,6 +38,18 @@ pub struct TimelineEntry<'a> {
     pub cost: Option<Usd>,
     /// The break, if it is one.
     pub cache_break: Option<Box<Break>>,
+}
+
+impl TimelineEntry<'_> {
+    /// What the call does, unless it is a turn of the conversation.
+    pub fn purpose(&self) -> Option<&'static str> {
+        match self.call.kind {
+            CallKind::Turn => None,
+            CallKind::Summary => Some("writes a compaction's summary"),
+            CallKind::CacheWarm => Some("keeps the cache warm"),
+            CallKind::CostOnly => Some("left a cost and no counts, as a condense does"),
+        }
+    }
 }
 
 impl<'a> Timeline<'a> {

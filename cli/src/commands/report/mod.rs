@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use jiff::tz::TimeZone;
-use stepfeed_insight::wording::{LIST_PRICES, counted, thousands, tokens};
+use stepfeed_insight::wording::{LIST_PRICES, thousands, tokens};
 use stepfeed_insight::{Cause, Overview, OverviewTally};
 
 use super::sessions;
@@ -35,7 +35,7 @@ fn draw(overview: &Overview, zone: &TimeZone) -> io::Result<()> {
     let mut out = Screen::new();
     let [money, counts] = headline(&overview.totals);
     out.say(style::HEADING, &money)?;
-    out.say(style::PLAIN, &scope(overview))?;
+    out.say(style::PLAIN, &overview.scope())?;
     out.say(style::PLAIN, &counts)?;
 
     if !overview.causes.is_empty() {
@@ -51,9 +51,6 @@ fn draw(overview: &Overview, zone: &TimeZone) -> io::Result<()> {
     }
 
     let mut notes = overview.caveats();
-    if overview.totals.cost.unpriced() > 0 {
-        notes.push("A price file (--prices) can give a model its price.".to_owned());
-    }
     let worst = overview.sessions.worst(WORST_SESSIONS);
     if let Some(first) = worst.first() {
         notes.push(format!("Next: `stepfeed breaks`, or `stepfeed session {}`.", first.short_id));
@@ -62,20 +59,6 @@ fn draw(overview: &Overview, zone: &TimeZone) -> io::Result<()> {
     }
     notes.push(LIST_PRICES.to_owned());
     out.close(&notes)
-}
-
-fn scope(Overview { totals, days, sessions, .. }: &Overview) -> String {
-    let agents = BTreeSet::from_iter(sessions.rows.iter().map(|row| &row.labels.harness));
-    let agents = match Vec::from_iter(agents)[..] {
-        [only] => only.clone(),
-        ref several => counted(several.len() as u64, "agent"),
-    };
-    let dates = match &days[..] {
-        [first, .., last] => format!("{} to {}", first.start, last.start),
-        _ => days.iter().map(|day| day.start.to_string()).collect(),
-    };
-    let sessions = counted(sessions.rows.len() as u64, "session");
-    format!("{} in {sessions} of {agents}, {dates}.", counted(totals.steps, "step"))
 }
 
 fn causes(overview: &Overview) -> Table {

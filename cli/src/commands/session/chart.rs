@@ -5,7 +5,6 @@ use std::io::{self, Write};
 use anstyle::Style;
 use jiff::tz::TimeZone;
 use stepfeed_contract::Tokens;
-use stepfeed_harnesses::CallKind;
 use stepfeed_insight::wording::{time, tokens};
 use stepfeed_insight::{Amount, Timeline, TimelineEntry};
 
@@ -73,18 +72,8 @@ fn write_bar(out: &mut Screen, counts: &Tokens, peak: u64) -> io::Result<()> {
 
 fn write_remarks(out: &mut Screen, entry: &TimelineEntry) -> io::Result<()> {
     let lead = format!("{INDENT}↑ ");
-    let purpose = match entry.call.kind {
-        CallKind::Turn => None,
-        CallKind::Summary => Some("writes a compaction's summary"),
-        CallKind::CacheWarm => Some("keeps the cache warm"),
-        CallKind::CostOnly => Some("left a cost and no counts, as a condense does"),
-    };
-    purpose.map_or(Ok(()), |purpose| out.say_after(style::ASIDE, &lead, purpose))?;
+    entry.purpose().map_or(Ok(()), |purpose| out.say_after(style::ASIDE, &lead, purpose))?;
     let Some(found) = &entry.cache_break else { return Ok(()) };
-    let (style, waste) = match found.waste {
-        _ if found.cause.is_expected() => (style::ASIDE, found.waste_label()),
-        Some(waste) => (style::WASTE, format!("{waste} wasted")),
-        None => (style::WASTE, format!("{} lost", tokens(found.lost_tokens))),
-    };
-    out.say_after(style, &lead, &format!("{}, {waste}: {}", found.cause.label(), found.evidence()))
+    let style = if found.cause.is_expected() { style::ASIDE } else { style::WASTE };
+    out.say_after(style, &lead, &found.describe())
 }

@@ -15,7 +15,7 @@ use super::breaks::Diagnosis;
 use super::report::write_advice;
 use super::sessions::{self, SessionRecord};
 use crate::context::Context;
-use crate::output::totals::{footnotes, headline};
+use crate::output::totals::headline;
 use crate::output::{Format, Screen, style, write_document, write_records};
 
 #[derive(Serialize)]
@@ -129,5 +129,5 @@ fn draw(
         out.heading("Subagents, not counted above")?;
         sessions::table(subagents, &context.zone, false).write(&mut out)?;
     }
-    out.close(&footnotes(&timeline.totals))
+    out.close(&timeline.totals.footnotes())
 }
