@@ -1,10 +1,12 @@
 //! The command line.
 
 use std::fmt::Display;
+use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
+use stepfeed_server::DEFAULT_ADDRESS;
 
 use crate::output::Format;
 
@@ -45,6 +47,16 @@ pub(crate) enum Command {
     Status(Paths),
     /// Every step, oldest first
     Steps(Paths),
+    /// Steps and cache breaks as they happen
+    Watch(Paths),
+    /// The live feed and the web page
+    Serve {
+        /// A loopback address, or only a port; 0 picks a free one
+        #[arg(long, value_name = "ADDRESS", value_parser = listen_address, default_value_t = DEFAULT_ADDRESS)]
+        listen: SocketAddr,
+        #[command(flatten)]
+        paths: Paths,
+    },
     /// Where stepfeed looked, what it found, and what it skipped or refused
     Doctor(Paths),
     /// Delete the steps that the filters select from the history
@@ -136,6 +148,16 @@ pub(crate) struct Options {
         help_heading = "Filters"
     )]
     pub timezone: Option<String>,
+}
+
+fn listen_address(text: &str) -> Result<SocketAddr, &'static str> {
+    let text = text.trim();
+    let port = text.trim_start_matches("localhost").trim_start_matches(':').parse();
+    match port.map(|port| SocketAddr::new(DEFAULT_ADDRESS.ip(), port)).or_else(|_| text.parse()) {
+        Ok(address) if address.ip().is_loopback() => Ok(address),
+        Ok(_) => Err("only a loopback address, such as 127.0.0.1, can be listened on"),
+        Err(_) => Err("write a port, or an address and a port, as in 127.0.0.1:8080"),
+    }
 }
 
 /// Wrong usage that clap cannot see by itself. It ends the program with status 2.

@@ -3,6 +3,7 @@
 use std::path::Component::{CurDir, ParentDir};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::{Context as _, Result, bail};
 use etcetera::BaseStrategy;
@@ -17,9 +18,11 @@ use crate::dates::{self, Bound};
 use crate::output::{Format, ImportBar, note};
 
 pub(crate) struct Context {
-    pub feed: Feed,
+    pub feed: Arc<Feed>,
     /// The store's file, unless it is in memory.
     pub db: Option<PathBuf>,
+    /// Where the stores were discovered, unless they were named.
+    pub home: Option<Home>,
     pub stores: Stores,
     pub read_options: ReadOptions,
     pub filter: Filter,
@@ -37,16 +40,17 @@ impl Context {
         let has_named_paths = !paths.is_empty();
         let is_trial = has_named_paths || options.demo || options.home.is_some();
 
-        let stores = match (&options.home, options.demo) {
+        let home = match (&options.home, options.demo) {
             (Some(_), _) | (_, true) if has_named_paths => {
                 return Err(usage_error("PATH cannot be used with --home or --demo"));
             }
-            (_, true) => Stores::default(),
+            (_, true) => None,
             (Some(home), _) if !home.is_dir() => bail!("--home {}: no such folder", home.display()),
-            (Some(home), _) => Stores::discover(&Home::at(home)),
-            (None, _) if has_named_paths => Stores::named(paths),
-            (None, _) => Stores::discover(&Home::current().context("no home folder; use --home")?),
+            (Some(home), _) => Some(Home::at(home)),
+            (None, _) if has_named_paths => None,
+            (None, _) => Some(Home::current().context("no home folder; use --home")?),
         };
+        let stores = home.as_ref().map_or_else(|| Stores::named(paths), Stores::discover);
         let db = match options.db {
             None if !is_trial => Some(default_db()?),
             chosen => chosen,
@@ -63,8 +67,9 @@ impl Context {
         let price_file = options.prices.or_else(|| is_own_home.then(default_price_file)?);
         let read_options = ReadOptions { skip_unknown_kinds: options.skip_unknown_kinds };
         Ok(Self {
-            feed,
+            feed: Arc::new(feed),
             db,
+            home,
             stores,
             read_options,
             filter,

@@ -5,6 +5,7 @@ mod args;
 mod commands;
 mod context;
 mod dates;
+mod live;
 mod output;
 
 use std::io;

@@ -7,10 +7,12 @@ mod forget;
 mod periods;
 mod report;
 mod rescan;
+mod serve;
 mod session;
 mod sessions;
 mod status;
 mod steps;
+mod watch;
 
 use std::process::ExitCode;
 
@@ -32,6 +34,8 @@ pub(crate) fn run(Args { command, paths: leading, options }: Args) -> Result<Exi
         Command::Monthly(args) => periods::run(&context(args.paths)?, Period::Month, args.by),
         Command::Status(paths) => status::run(&context(paths)?),
         Command::Steps(paths) => steps::run(&context(paths)?),
+        Command::Watch(paths) => watch::run(&context(paths)?),
+        Command::Serve { listen, paths } => serve::run(context(paths)?, listen),
         Command::Doctor(paths) => doctor::run(&context(paths)?),
         Command::Forget { yes, paths } => forget::run(&context(paths)?, yes),
         Command::Rescan(paths) => rescan::run(&context(paths)?),

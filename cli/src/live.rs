@@ -1,0 +1,58 @@
+//! What the commands that keep running share: following files, and being told to stop.
+
+use std::{io, process, thread};
+
+use anyhow::{Context as _, Result};
+use stepfeed_feed::{FollowOptions, Following};
+use stepfeed_harnesses::Stores;
+
+use crate::context::Context;
+use crate::output::note;
+
+impl Context {
+    /// A named folder may be empty for now, but one that is not there is a slip of the hand.
+    pub(crate) fn check_named_paths(&self) -> Result<()> {
+        for root in self.stores.roots().iter().filter(|root| root.harness().is_none()) {
+            root.path.metadata().with_context(|| root.path.display().to_string())?;
+        }
+        Ok(())
+    }
+
+    /// Keeps the store up to date after an `update`, which has reported what is refused by now.
+    pub(crate) fn follow(&self) -> Result<Following> {
+        let (home, named) = (self.home.clone(), self.stores.clone());
+        let discover = move || home.as_ref().map_or_else(|| named.clone(), Stores::discover);
+        let options = FollowOptions { read: self.read_options, ..FollowOptions::default() };
+        let warn = |trouble| note(format_args!("warning: {trouble}"));
+        Ok(self.feed.follow(discover, options, warn)?.0)
+    }
+}
+
+/// From now on the first Ctrl-C or SIGTERM calls `stop`, and only a second ends the process.
+pub(crate) fn on_interrupt(stop: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+    let inside = runtime.enter();
+    #[cfg(unix)]
+    let (mut interrupt, mut terminate) = {
+        use tokio::signal::unix::{SignalKind, signal};
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?)
+    };
+    #[cfg(windows)]
+    let (mut interrupt, mut terminate) =
+        (tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_break()?);
+    drop(inside);
+
+    let mut signalled = async move || {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    };
+    thread::Builder::new().spawn(move || {
+        runtime.block_on(signalled());
+        stop();
+        runtime.block_on(signalled());
+        process::exit(1);
+    })?;
+    Ok(())
+}

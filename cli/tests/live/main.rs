@@ -1,0 +1,7 @@
+//! `serve` and `watch`, as processes that run until they get a signal.
+#![cfg(unix)]
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod process;
+mod serve;
+mod watch;
