@@ -15,8 +15,8 @@ use crate::{Breakdown, Implementation, Observed, Question};
 const MAX_LINE_BYTES: u64 = 16 << 20;
 /// After this many timeouts the other vectors fail untried, so that a stuck run still ends soon.
 const MAX_TIMEOUTS: u32 = 3;
-/// How long an adapter that has broken down gets to finish its last words on stderr.
-const LAST_WORDS: Duration = Duration::from_millis(200);
+/// How long to wait for the pipes of an ended adapter to close. A child of its own may hold them.
+const LAST_WORDS: Duration = Duration::from_secs(2);
 
 /// An adapter: a program that greets with one line, and then answers each line with one line.
 ///
