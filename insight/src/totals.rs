@@ -24,6 +24,7 @@ pub struct Totals {
     /// The breaks among the steps.
     pub losses: Losses,
     measured_prompt: u64,
+    unmeasured_cost: Amount,
 }
 
 /// Sums over some breaks.
@@ -118,9 +119,11 @@ impl Totals {
     pub fn unmeasured_caveat(&self) -> Option<String> {
         (self.unmeasured_steps > 0).then(|| {
             format!(
-                "Hits and breaks leave out {} ({} tokens) with no report of cache reads.",
+                "Hits and breaks leave out {} ({} tokens, {}) with no report of cache reads. \
+                 Each may have been a miss.",
                 counted(self.unmeasured_steps, "step"),
                 tokens(self.unmeasured_prompt()),
+                self.unmeasured_cost,
             )
         })
     }
@@ -156,7 +159,10 @@ impl Totals {
         add_tokens(&mut self.tokens, &call.tokens);
         match call.tokens.cache_read {
             Some(_) => add(&mut self.measured_prompt, prompt),
-            None => self.unmeasured_steps += 1,
+            None => {
+                self.unmeasured_steps += 1;
+                self.unmeasured_cost += assessment.cost.into();
+            }
         }
         if assessment.cost.is_none() {
             add(&mut self.unpriced_tokens, prompt.saturating_add(call.tokens.output.unwrap_or(0)));
@@ -172,6 +178,7 @@ impl AddAssign<&Self> for Totals {
         self.steps += other.steps;
         add_tokens(&mut self.tokens, &other.tokens);
         self.unmeasured_steps += other.unmeasured_steps;
+        self.unmeasured_cost += other.unmeasured_cost;
         self.cost += other.cost;
         add(&mut self.unpriced_tokens, other.unpriced_tokens);
         self.losses += other.losses;
