@@ -49,6 +49,11 @@ impl Totals {
         ratio(self.losses.waste.usd()?.dollars(), self.cost.usd()?.dollars())
     }
 
+    /// Whether every call and every break has a price.
+    pub fn is_fully_priced(&self) -> bool {
+        self.cost.unpriced() == 0 && self.losses.waste.unpriced() == 0
+    }
+
     /// Whether there was no call at all.
     pub fn is_empty(&self) -> bool {
         self.cost == Amount::default()
@@ -96,7 +101,7 @@ impl Totals {
                 )
             }
             _ if breaks == 0 => "No cache breaks".to_owned(),
-            (Some(_), Some(ratio)) if waste.unpriced() == 0 && self.cost.unpriced() == 0 => {
+            (Some(_), Some(ratio)) if self.is_fully_priced() => {
                 format!("{broke} wasted {waste}, which is {} of it", percent(ratio))
             }
             (Some(_), _) => format!("{broke} wasted {waste}"),

@@ -16,10 +16,12 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use stepfeed_feed::Feed;
+use stepfeed_insight::Analyst;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 
-use self::routes::App;
+pub(crate) use self::reply::{Refused, blocking};
+pub(crate) use self::routes::App;
 use self::token::Token;
 
 /// Where a server listens unless it is told otherwise.
@@ -38,6 +40,8 @@ pub struct Config {
     pub importing: bool,
     /// How long a connection may take over a request's head, and then over its body.
     pub request_timeout: Duration,
+    /// The prices, filter and time zone of the web page. The feed is never filtered.
+    pub analyst: Analyst,
 }
 
 /// A free port of 127.0.0.1, no import, and 10 seconds for a request.
@@ -47,6 +51,7 @@ impl Default for Config {
             listen: SocketAddr::new(DEFAULT_ADDRESS.ip(), 0),
             importing: false,
             request_timeout: Duration::from_secs(10),
+            analyst: Analyst::default(),
         }
     }
 }
@@ -112,6 +117,7 @@ impl Server {
             port: address.port(),
             phase: phase.subscribe(),
             request_timeout: config.request_timeout,
+            analyst: config.analyst,
         };
 
         let mut builder = tokio::runtime::Builder::new_current_thread();

@@ -13,6 +13,7 @@ use axum::{Router, middleware};
 use hyper::body::Body;
 use stepfeed_contract::{Method, Refusal, RefusalCode, Request, SubscribeRequest, Success};
 use stepfeed_feed::Feed;
+use stepfeed_insight::Analyst;
 use tokio::sync::watch;
 
 use super::reply::{Refused, blocking, json};
@@ -24,6 +25,7 @@ const MAX_BODY_BYTES: usize = 1 << 20;
 /// What every route shares.
 pub(crate) struct App {
     pub(crate) feed: Arc<Feed>,
+    pub(crate) analyst: Analyst,
     pub(super) token: Token,
     pub(super) port: u16,
     pub(super) phase: watch::Receiver<Phase>,
@@ -46,6 +48,7 @@ pub(super) fn router(app: Arc<App>) -> Router {
     Router::new()
         .route("/rpc", post(rpc))
         .route("/events", get(page_events))
+        .merge(crate::page::routes())
         .fallback(elsewhere(StatusCode::NOT_FOUND))
         .method_not_allowed_fallback(elsewhere(StatusCode::METHOD_NOT_ALLOWED))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))

@@ -1,0 +1,198 @@
+//! A chart of stacked bars that takes any width without a script.
+//!
+//! Each series is one path in a layer that stretches, so a bar costs a few bytes and no element.
+//! Text must not stretch: it lies in a layer of its own, placed by percentages.
+
+use std::fmt::Write;
+use std::ops::Range;
+
+use maud::{Markup, html};
+use stepfeed_insight::Usd;
+use stepfeed_insight::wording::tokens;
+
+/// The units of a path: so many to a slot, and so many to the plot's height.
+const SLOT: usize = 10;
+const HEIGHT: f64 = 1000.0;
+/// A few bars stay as narrow as this many would be.
+const MIN_SLOTS: usize = 7;
+/// More bars than this have no gaps, which would be too thin to see.
+const MAX_SPACED: usize = 250;
+/// At most this many marks of one sign fit side by side.
+const MAX_MARKS: usize = 250;
+const MAX_TICKS: usize = 8;
+const MAX_GRID_STEPS: f64 = 5.0;
+
+/// One layer of the bars.
+#[derive(Clone, Copy)]
+pub(super) struct Series {
+    pub(super) class: &'static str,
+    pub(super) name: &'static str,
+}
+
+/// A sign that can stand above a bar.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Mark {
+    pub(super) class: &'static str,
+    pub(super) sign: char,
+    pub(super) name: &'static str,
+}
+
+pub(super) struct Bar<const N: usize> {
+    pub(super) slot: usize,
+    /// A value for each series, from the bottom up.
+    pub(super) values: [f64; N],
+    pub(super) mark: Option<Mark>,
+}
+
+/// Slots that tell more when they are pointed at.
+pub(super) struct Zone {
+    pub(super) slots: Range<usize>,
+    pub(super) text: String,
+    pub(super) address: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Unit {
+    Dollars,
+    Tokens,
+}
+
+pub(super) struct Chart<'a, const N: usize> {
+    /// What it shows, for those who cannot see it.
+    pub(super) description: &'a str,
+    pub(super) unit: Unit,
+    pub(super) series: [Series; N],
+    /// In the order of their slots.
+    pub(super) bars: Vec<Bar<N>>,
+    pub(super) zones: Vec<Zone>,
+    /// The text below a slot.
+    pub(super) tick: &'a dyn Fn(usize) -> String,
+}
+
+impl<const N: usize> Chart<'_, N> {
+    pub(super) fn draw(&self) -> Markup {
+        let used = self.bars.last().map_or(0, |bar| bar.slot + 1);
+        let slots = used.max(MIN_SLOTS);
+        let x = |slot: f64| format!("{:.2}%", slot / slots as f64 * 100.0);
+        let (step, lines) = self.grid();
+        let top = step * f64::from(lines);
+        let y = |value: f64| format!("{:.1}%", 100.0 - value / top * 100.0);
+        let mut last_mark = None;
+        let marks =
+            self.bars.iter().filter_map(|bar| Some((bar, bar.mark?))).filter(|(bar, mark)| {
+                let place = Some((bar.slot * MAX_MARKS / slots, *mark));
+                std::mem::replace(&mut last_mark, place) != place
+            });
+        html! {
+            figure.chart {
+                (self.legend())
+                .plot role="img" aria-label=(self.description) {
+                    svg.grid {
+                        @for value in (0..=lines).map(|line| step * f64::from(line)) {
+                            line x2="100%" y1=(y(value)) y2=(y(value)) {}
+                            text x="-8" y=(y(value)) dy="4" { (self.unit.label(value)) }
+                        }
+                    }
+                    @for (index, series) in self.present_series() {
+                        svg.layer.(series.class) preserveAspectRatio="none"
+                            viewBox=(format!("0 0 {} {HEIGHT}", slots * SLOT)) {
+                            path d=(self.path(index, top, slots <= MAX_SPACED)) {}
+                        }
+                    }
+                    svg.ticks {
+                        @for slot in (0..used).step_by(slots.div_ceil(MAX_TICKS)) {
+                            text x=(x(slot as f64 + 0.5)) y="100%" dy="18" { ((self.tick)(slot)) }
+                        }
+                    }
+                    svg.marks {
+                        @for (bar, mark) in marks {
+                            text.(mark.class) x=(x(bar.slot as f64 + 0.5)) y=(y(bar.total())) dy="-5" {
+                                (mark.sign)
+                            }
+                        }
+                    }
+                    svg.zones {
+                        @for Zone { slots, text, address } in &self.zones {
+                            // The keyboard has the tables, which say the same.
+                            a href=[address] tabindex=[address.as_ref().map(|_| -1)] {
+                                rect x=(x(slots.start as f64)) width=(x(slots.len() as f64)) height="100%" {
+                                    title { (text) }
+                                }
+                            }
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    fn legend(&self) -> Markup {
+        let mut marks = Vec::new();
+        for mark in self.bars.iter().filter_map(|bar| bar.mark) {
+            if !marks.contains(&mark) {
+                marks.push(mark);
+            }
+        }
+        html! {
+            figcaption {
+                @for (_, series) in self.present_series() {
+                    span { i.swatch.(series.class) {} (series.name) }
+                }
+                @for mark in marks { span { b.(mark.class) { (mark.sign) } (mark.name) } }
+            }
+        }
+    }
+
+    fn present_series(&self) -> impl Iterator<Item = (usize, Series)> {
+        let is_present = |index: usize| self.bars.iter().any(|bar| bar.values[index] > 0.0);
+        self.series.into_iter().enumerate().filter(move |(index, _)| is_present(*index))
+    }
+
+    /// The round distance between grid lines, and how many reach above the highest bar.
+    fn grid(&self) -> (f64, u32) {
+        let peak = self.bars.iter().map(Bar::total).fold(self.unit.least_peak(), f64::max);
+        let rough = peak / MAX_GRID_STEPS;
+        let power = 10_f64.powf(rough.log10().floor());
+        let factor = [1.0, 2.0, 5.0].into_iter().find(|factor| factor * power >= rough);
+        let step = factor.unwrap_or(10.0) * power;
+        (step, (peak / step).ceil() as u32)
+    }
+
+    fn path(&self, series: usize, top: f64, is_spaced: bool) -> String {
+        let gap = usize::from(is_spaced);
+        let y = |value: f64| (HEIGHT - value / top * HEIGHT).round() as u32;
+        let mut path = String::new();
+        for Bar { slot, values, .. } in &self.bars {
+            let below: f64 = values[..series].iter().sum();
+            let (bottom, top) = (y(below), y(below + values[series]));
+            if top < bottom {
+                let (left, width) = (slot * SLOT + gap, SLOT - 2 * gap);
+                let _ = write!(path, "M{left} {bottom}V{top}h{width}V{bottom}");
+            }
+        }
+        path
+    }
+}
+
+impl<const N: usize> Bar<N> {
+    fn total(&self) -> f64 {
+        self.values.iter().sum()
+    }
+}
+
+impl Unit {
+    /// Below this, grid lines would be closer than a cent or a token.
+    fn least_peak(self) -> f64 {
+        match self {
+            Self::Dollars => 0.03,
+            Self::Tokens => 3.0,
+        }
+    }
+
+    fn label(self, value: f64) -> String {
+        match self {
+            Self::Dollars => Usd::from_dollars(value).to_string().replace(".00", ""),
+            Self::Tokens => tokens(value.round() as u64).replace(".0", ""),
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! The page's paths, and reading the store for each.
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::rejection::QueryRejection;
+use axum::extract::{Query, State};
+use axum::http::{StatusCode, header};
+use axum::response::{Html, IntoResponse, Response};
+use axum::routing::get;
+use serde::Deserialize;
+use stepfeed_feed::{Error, Feed, SessionInfo};
+use stepfeed_insight::{Analyst, OverviewTally, SessionTally, Tally, Timeline};
+
+use super::{Page, frame, overview, session};
+use crate::host::{App, Refused, blocking};
+
+const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; \
+                      img-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+
+/// What an address asks for. `from` is the first row of a long list, counted from 0.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Wanted {
+    harness: String,
+    id: String,
+    from: Option<usize>,
+}
+
+/// Makes a document, or `None` if the store has no such thing.
+type Render = fn(Page, &Feed, Wanted) -> Result<Option<String>, Error>;
+
+pub(crate) fn routes() -> Router<Arc<App>> {
+    let view = |render| get(move |State(app), query| respond(app, query, render));
+    let asset = |kind, text| get(move || async move { ([(header::CONTENT_TYPE, kind)], text) });
+    Router::new()
+        .route("/", view(front as Render))
+        .route("/sessions", view(all_sessions))
+        .route("/session", view(one_session))
+        .route("/page.css", asset("text/css; charset=utf-8", frame::STYLE))
+        .route("/live.js", asset("text/javascript; charset=utf-8", include_str!("live.js")))
+        .route("/icon.svg", asset("image/svg+xml", frame::ICON))
+}
+
+async fn respond(
+    app: Arc<App>,
+    query: Result<Query<Wanted>, QueryRejection>,
+    render: Render,
+) -> Result<Response, Refused> {
+    blocking(move || {
+        let page = Page { analyst: &app.analyst, is_served: true };
+        let document = query.map_or(Ok(None), |Query(wanted)| render(page, &app.feed, wanted))?;
+        let status = if document.is_some() { StatusCode::OK } else { StatusCode::NOT_FOUND };
+        let document = document.unwrap_or_else(|| frame::not_found(page));
+        Ok((status, [(header::CONTENT_SECURITY_POLICY, POLICY)], Html(document)).into_response())
+    })
+    .await
+}
+
+fn front(page: Page, feed: &Feed, _: Wanted) -> Result<Option<String>, Error> {
+    Ok(Some(overview::document(page, &view::<OverviewTally>(feed, page.analyst)?)))
+}
+
+fn all_sessions(page: Page, feed: &Feed, wanted: Wanted) -> Result<Option<String>, Error> {
+    let tree = view::<SessionTally>(feed, page.analyst)?;
+    Ok(Some(overview::session_list(page, &tree, wanted.from.unwrap_or(0))))
+}
+
+fn one_session(page: Page, feed: &Feed, wanted: Wanted) -> Result<Option<String>, Error> {
+    let tree = view::<SessionTally>(feed, page.analyst)?;
+    let Some(row) = tree.get(&wanted.harness, &wanted.id) else { return Ok(None) };
+    let calls = feed.calls(&wanted.harness, &wanted.id)?;
+    let timeline = Timeline::new(page.analyst, &calls);
+    Ok(Some(session::document(page, &tree, row, &timeline, wanted.from)))
+}
+
+fn view<T: Tally + Default>(feed: &Feed, analyst: &Analyst) -> Result<T::View, Error> {
+    let filter = &analyst.filter;
+    let may_select = |it: &SessionInfo| {
+        filter.overlaps(it.first_ms, it.last_ms)
+            && filter.selects_session(&it.harness, &it.session, it.parent_session.as_deref())
+    };
+    let add = |tally: &mut T, calls: &[_]| tally.add(analyst, calls);
+    Ok(feed.fold_sessions(may_select, T::default, add, T::merge)?.finish())
+}
