@@ -2,7 +2,11 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod admission;
+#[cfg(feature = "client")]
+mod client;
 mod limits;
 mod operations;
+#[cfg(feature = "client")]
+mod relay;
 mod streams;
 mod support;

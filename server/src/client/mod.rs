@@ -1,0 +1,155 @@
+//! The client: one method for each operation.
+
+mod history;
+mod notices;
+mod reader;
+
+use std::time::Duration;
+use std::{fmt, io};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use stepfeed_contract::{
+    Method, Notice, ReadReply, ReadRequest, Refusal, Request, SessionsReply, SessionsRequest,
+    StepsReply, StepsRequest, SubscribeRequest, Success,
+};
+use ureq::http::Uri;
+use ureq::{Agent, Body};
+
+pub use self::notices::Notices;
+pub use self::reader::{Reader, Update};
+
+/// A quiet stream carries a comment every 15 seconds, so this much silence is a lost connection.
+const SILENCE: Duration = Duration::from_secs(60);
+/// Far above the largest page.
+const MAX_REPLY_BYTES: u64 = 64 << 20;
+
+/// Calls a server. Its methods block, and threads can share it.
+#[derive(Clone)]
+pub struct Client {
+    agent: Agent,
+    endpoint: String,
+    authorization: String,
+}
+
+/// Why a call failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ClientError {
+    /// The text is not what a server prints.
+    #[error("a server's URL has the form http://127.0.0.1:PORT/?token=TOKEN")]
+    InvalidUrl,
+    /// The server refused the request, or ended a subscription with a reason.
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    /// The server cannot be reached, or the connection broke.
+    #[error("no connection to the server: {0}")]
+    Connection(#[from] io::Error),
+    /// The server ended a subscription, as it does when it stops.
+    #[error("the server has stopped")]
+    Stopped,
+    /// What was sent or received is not the contract's JSON.
+    #[error("not a message of the feed: {0}")]
+    Json(#[from] serde_json::Error),
+}
+
+type Result<T> = std::result::Result<T, ClientError>;
+
+impl Client {
+    /// Takes the URL that `stepfeed serve` prints. It does not connect yet.
+    ///
+    /// ```
+    /// use stepfeed_server::Client;
+    ///
+    /// assert!(Client::new("http://127.0.0.1:7837/?token=5ec2e7").is_ok());
+    /// assert!(Client::new("http://127.0.0.1:7837/").is_err());
+    /// ```
+    ///
+    /// # Errors
+    /// `InvalidUrl`.
+    pub fn new(url: &str) -> Result<Self> {
+        let parts = url.trim().parse::<Uri>().ok().and_then(|url| {
+            let token = url.query()?.split('&').find_map(|pair| pair.strip_prefix("token="))?;
+            let authority = url.authority().filter(|_| url.scheme_str() == Some("http"))?;
+            Some((format!("http://{authority}/rpc"), format!("Bearer {token}")))
+        });
+        let (endpoint, authorization) = parts.ok_or(ClientError::InvalidUrl)?;
+        let config = Agent::config_builder()
+            // The token must go to the server, whatever the environment says.
+            .proxy(None)
+            .max_redirects(0)
+            .http_status_as_error(false)
+            // The server closes a connection that has been idle for ten seconds.
+            .max_idle_age(Duration::from_secs(5))
+            .timeout_connect(Some(SILENCE))
+            .timeout_per_read(Some(SILENCE));
+        Ok(Self { agent: config.build().new_agent(), endpoint, authorization })
+    }
+
+    /// `usage.steps.read`.
+    ///
+    /// # Errors
+    /// The operation's refusals, or a failed connection.
+    pub fn read(&self, request: &ReadRequest) -> Result<ReadReply> {
+        self.call(Method::Read, request)
+    }
+
+    /// `usage.steps.subscribe`. To follow the feed, use [`Client::follow`] instead.
+    ///
+    /// # Errors
+    /// The operation's refusals, or a failed connection.
+    pub fn subscribe(&self, request: &SubscribeRequest) -> Result<Notices> {
+        Ok(Notices::new(self.send(Method::Subscribe, request)?))
+    }
+
+    /// `usage.steps.announce`, with a `step.finished.v1` event such as `stepfeed-runner-ids` has.
+    ///
+    /// # Errors
+    /// The operation's refusals, or a failed connection. Announcing again is safe.
+    pub fn announce(&self, event: &impl Serialize) -> Result<Notice> {
+        self.call(Method::Announce, event)
+    }
+
+    /// `usage.cache.sessions`.
+    ///
+    /// # Errors
+    /// The operation's refusals, or a failed connection.
+    pub fn sessions(&self, request: &SessionsRequest) -> Result<SessionsReply> {
+        self.call(Method::Sessions, request)
+    }
+
+    /// `usage.cache.steps`.
+    ///
+    /// # Errors
+    /// The operation's refusals, or a failed connection.
+    pub fn steps(&self, request: &StepsRequest) -> Result<StepsReply> {
+        self.call(Method::Steps, request)
+    }
+
+    fn call<R: DeserializeOwned>(&self, method: Method, params: &impl Serialize) -> Result<R> {
+        Ok(decode::<Success<R>>(self.send(method, params)?)?.result)
+    }
+
+    fn send(&self, method: Method, params: &impl Serialize) -> Result<Body> {
+        let request = self.agent.post(&self.endpoint).content_type("application/json");
+        let response = request
+            .header("authorization", &self.authorization)
+            .send(Request::encode(method, params)?)
+            .map_err(ureq::Error::into_io)?;
+        match response.status().is_success() {
+            true => Ok(response.into_body()),
+            false => Err(decode::<Refusal>(response.into_body())?.into()),
+        }
+    }
+}
+
+fn decode<T: DeserializeOwned>(body: Body) -> Result<T> {
+    let bytes = body.into_with_config().limit(MAX_REPLY_BYTES).read_to_vec();
+    Ok(serde_json::from_slice(&bytes.map_err(ureq::Error::into_io)?)?)
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Client").field("endpoint", &self.endpoint).finish_non_exhaustive()
+    }
+}

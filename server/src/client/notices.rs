@@ -1,0 +1,44 @@
+//! The events of one subscription.
+
+use std::fmt;
+use std::io::{BufRead, BufReader, Read};
+
+use stepfeed_contract::{Notice, Refusal};
+use ureq::{Body, BodyReader};
+
+use super::{ClientError, MAX_REPLY_BYTES, Result};
+
+/// An open subscription. Dropping it frees its slot.
+pub struct Notices(BufReader<BodyReader<'static>>);
+
+impl Notices {
+    pub(super) fn new(body: Body) -> Self {
+        Self(BufReader::new(body.into_reader()))
+    }
+
+    /// Waits for the next notice.
+    ///
+    /// # Errors
+    /// When the subscription is over: `Stopped`, `Refused` with `lagged`, or `Connection`.
+    pub fn wait(&mut self) -> Result<Notice> {
+        let mut is_error = false;
+        loop {
+            let mut line = String::new();
+            self.0.by_ref().take(MAX_REPLY_BYTES).read_line(&mut line)?;
+            match line.strip_suffix('\n').ok_or(ClientError::Stopped)?.split_once(':') {
+                Some(("event", name)) => is_error = name.trim() == "error",
+                Some(("data", json)) if is_error => {
+                    return Err(serde_json::from_str::<Refusal>(json)?.into());
+                }
+                Some(("data", json)) => return Ok(serde_json::from_str(json)?),
+                _ => {}
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Notices {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Notices").finish_non_exhaustive()
+    }
+}
