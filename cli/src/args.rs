@@ -114,7 +114,7 @@ pub(crate) struct Options {
     /// Skip Zoo Code messages of an undocumented kind instead of refusing their task
     #[arg(long, global = true)]
     pub skip_unknown_kinds: bool,
-    /// How to write the result
+    /// How to write the result; html is for report and session
     #[arg(long, global = true, value_enum, default_value_t, ignore_case = true)]
     pub format: Format,
 

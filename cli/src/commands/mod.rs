@@ -19,12 +19,18 @@ use std::process::ExitCode;
 use anyhow::Result;
 use stepfeed_insight::Period;
 
-use crate::args::{Args, Command, Paths};
+use crate::args::{Args, Command, Paths, usage_error};
 use crate::context::Context;
+use crate::output::Format;
 
 pub(crate) fn run(Args { command, paths: leading, options }: Args) -> Result<ExitCode> {
+    let command = command.unwrap_or(Command::Report(Paths::default()));
+    let has_page = matches!(command, Command::Report(_) | Command::Session { .. });
+    if options.format == Format::Html && !has_page {
+        return Err(usage_error("--format html is for `report` and `session ID`"));
+    }
     let context = |Paths { paths }| Context::new(options, [leading.paths, paths].concat());
-    match command.unwrap_or(Command::Report(Paths::default())) {
+    match command {
         Command::Report(paths) => report::run(&context(paths)?),
         Command::Breaks(paths) => breaks::run(&context(paths)?),
         Command::Sessions(paths) => sessions::run(&context(paths)?),

@@ -24,7 +24,8 @@ pub(super) fn run(context: Context, listen: SocketAddr) -> Result<ExitCode> {
     let interrupted = imported.clone();
     on_interrupt(move || _ = interrupted.send(Event::Interrupted))?;
 
-    let config = Config { listen, importing: true, ..Config::default() };
+    let config =
+        Config { listen, analyst: context.analyst()?, importing: true, ..Config::default() };
     let server = Server::start(context.feed.clone(), config).map_err(|error| match error {
         StartError::InUse(_) => anyhow!("{error}; stop that, or use --listen 0 for a free port"),
         _ => error.into(),

@@ -26,10 +26,15 @@ pub(crate) enum Format {
     Json,
     Ndjson,
     Csv,
+    Html,
 }
 
 pub(crate) fn stdout() -> BufWriter<StdoutLock<'static>> {
     BufWriter::with_capacity(64 * 1024, io::stdout().lock())
+}
+
+pub(crate) fn write_html(document: &str) -> io::Result<()> {
+    io::stdout().write_all(document.as_bytes())
 }
 
 /// Writes one line to stderr. If that fails there is nobody left to tell.

@@ -15,14 +15,14 @@ pub(crate) enum Records<W: Write> {
 }
 
 impl<W: Write> Records<W> {
-    /// `None` for a table, which each command draws itself. `columns` names the members for CSV.
+    /// `None` for a table or a page, which a command draws itself. `columns` names the members for CSV.
     pub(crate) fn new(
         format: Format,
         columns: &[&'static str],
         out: W,
     ) -> io::Result<Option<Self>> {
         Ok(match format {
-            Format::Table => None,
+            Format::Table | Format::Html => None,
             Format::Json => Some(Self::Json { out, is_empty: true }),
             Format::Ndjson => Some(Self::Ndjson(out)),
             Format::Csv => {

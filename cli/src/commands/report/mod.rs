@@ -10,19 +10,25 @@ use anyhow::Result;
 use jiff::tz::TimeZone;
 use stepfeed_insight::wording::{LIST_PRICES, thousands, tokens};
 use stepfeed_insight::{Cause, Overview, OverviewTally};
+use stepfeed_server::overview_html;
 
 use super::sessions;
 use crate::context::Context;
 use crate::output::Column::{Figure, Key, Name};
 use crate::output::totals::headline;
-use crate::output::{Screen, Table, style};
+use crate::output::{Format, Screen, Table, style, write_html};
 
 const WORST_SESSIONS: usize = 5;
 const BAR_WIDTH: f64 = 28.0;
 
 pub(super) fn run(context: &Context) -> Result<ExitCode> {
-    let (overview, status) = context.fresh_view(&OverviewTally::default())?;
-    let is_written = records::write(context.format, &overview)?;
+    let analyst = context.analyst()?;
+    let status = context.update()?;
+    let overview = context.view(&analyst, &OverviewTally::default())?;
+    let is_written = match context.format {
+        Format::Html => write_html(&overview_html(&analyst, &overview)).map(|()| true)?,
+        format => records::write(format, &overview)?,
+    };
     if overview.totals.is_empty() {
         context.explain_no_steps()?;
     } else if !is_written {

@@ -10,13 +10,14 @@ use serde::Serialize;
 use stepfeed_contract::Verdict;
 use stepfeed_harnesses::CallKind;
 use stepfeed_insight::{SessionRow, SessionTally, Timeline, TimelineEntry, Usd};
+use stepfeed_server::session_html;
 
 use super::breaks::Diagnosis;
 use super::report::write_advice;
 use super::sessions::{self, SessionRecord};
 use crate::context::Context;
 use crate::output::totals::headline;
-use crate::output::{Format, Screen, style, write_document, write_records};
+use crate::output::{Format, Screen, style, write_document, write_html, write_records};
 
 #[derive(Serialize)]
 struct Document<'a> {
@@ -92,7 +93,9 @@ pub(super) fn run(context: &Context, id: &str) -> Result<ExitCode> {
     let timeline = Timeline::new(&analyst, &calls);
 
     let records = timeline.entries.iter().map(CallRecord::from);
-    if context.format == Format::Json {
+    if context.format == Format::Html {
+        write_html(&session_html(&analyst, &tree, session, &timeline))?;
+    } else if context.format == Format::Json {
         let subagents = subagents.iter().map(Into::into).collect();
         write_document(&Document { session: session.into(), subagents, calls: records.collect() })?;
     } else if !write_records(context.format, &[CALL_COLUMNS, Diagnosis::COLUMNS], records)? {
