@@ -1,5 +1,6 @@
 //! A scratch home with a store of its own, and the command run in it.
 
+use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -9,6 +10,7 @@ use stepfeed_harnesses::Call;
 use stepfeed_insight::demo;
 use tempfile::TempDir;
 
+pub(crate) const STEPFEED: &str = env!("CARGO_BIN_EXE_stepfeed");
 /// 2026-12-20 12:00 UTC.
 pub(crate) const NOW_MS: u64 = 1_797_768_000_000;
 /// Every report, as it runs on the sample.
@@ -37,6 +39,15 @@ pub(crate) struct Outcome {
     pub(crate) stderr: String,
 }
 
+impl Outcome {
+    pub(crate) fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+        Self { code: output.status.code(), stdout, stderr }
+    }
+}
+
 impl Home {
     pub(crate) fn empty() -> Self {
         Self(TempDir::new().unwrap())
@@ -58,17 +69,23 @@ impl Home {
         self.0.path().join(name)
     }
 
-    /// Runs the command with these words alone, and this as the user's home.
+    pub(crate) fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), content).unwrap();
+    }
+
+    /// A program that has this as its folder and as the user's home, and no other environment.
+    pub(crate) fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().current_dir(self.0.path());
+        command.envs(["HOME", "USERPROFILE", "APPDATA"].map(|name| (name, self.0.path())));
+        command
+    }
+
+    /// Runs the command with these words alone.
     pub(crate) fn run_bare(&self, words: &str, variables: &[(&str, &str)]) -> Outcome {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_stepfeed"));
-        command.env_clear().current_dir(self.0.path()).envs(variables.iter().copied());
-        for name in ["HOME", "USERPROFILE", "APPDATA"] {
-            command.env(name, self.0.path());
-        }
-        let output = command.args(words.split_whitespace()).output().unwrap();
-        let [stdout, stderr] =
-            [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
-        Outcome { code: output.status.code(), stdout, stderr }
+        let mut command = self.command(STEPFEED);
+        Outcome::of(command.envs(variables.iter().copied()).args(words.split_whitespace()))
     }
 
     pub(crate) fn run(&self, words: &str) -> Outcome {

@@ -1,14 +1,12 @@
-//! The commands that report on the history, run as whole processes.
+//! The commands, run as whole processes.
+#![cfg(test)]
 
-#[cfg(test)]
+#[cfg(unix)]
+mod faults;
 mod formats;
-#[cfg(test)]
 mod home;
-#[cfg(test)]
 mod options;
-#[cfg(test)]
 mod planted;
-#[cfg(test)]
 mod safety;
-#[cfg(test)]
+mod steps;
 mod tables;

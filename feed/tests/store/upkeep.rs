@@ -72,7 +72,7 @@ fn a_store_that_cannot_be_used_is_named_and_left_untouched() {
             |path| {
                 run_sql(
                     path,
-                    "UPDATE chunks SET calls = unhex(replace(hex(calls), '6D32', '6D39'))",
+                    "UPDATE chunks SET calls = unhex(replace(hex(calls), hex('shop'), hex('shoe')))",
                 )
             },
             |it| matches!(it, Error::Damaged),

@@ -50,11 +50,12 @@ pub(crate) fn parse<'a, Record: Deserialize<'a> + Default>(
         // The first error is the one whose position is true of the file.
         serde_json::from_slice(spare).map_err(|_| error)
     });
-    match parsed {
-        Ok(record) => record.into_inner().ok_or_else(|| "it is not a JSON object".to_owned()),
-        Err(error) if error.is_data() => Err(error.to_string()),
-        Err(error) => Err(format!("it is not valid JSON ({error})")),
-    }
+    let describe = |error: serde_json::Error| {
+        // A record is mostly one line, and the caller knows which.
+        let reason = error.to_string().replace(" at line 1 column ", " at column ");
+        if error.is_data() { reason } else { format!("it is not valid JSON ({reason})") }
+    };
+    parsed.map_err(describe)?.into_inner().ok_or_else(|| "it is not a JSON object".to_owned())
 }
 
 /// The bytes of a file that holds one JSON value, slimmed if it is large.
