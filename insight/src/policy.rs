@@ -124,13 +124,4 @@ impl Family {
             Self::KimiK3 | Self::Other | Self::Unnamed => !reports_writes,
         }
     }
-
-    /// The most that a healthy read can trail the previous prompt by.
-    pub(crate) fn rounding(self) -> u64 {
-        match self {
-            // Gemini stores nothing below its minimum, and grows an entry in steps of that size.
-            Self::Gemini => 4096,
-            _ => 2048,
-        }
-    }
 }

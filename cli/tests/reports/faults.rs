@@ -31,7 +31,9 @@ fn start(home: &Home, words: &str) -> Child {
 /// Runs the command after some lines of shell.
 fn run_after(home: &Home, shell: &str, words: &str) -> Outcome {
     let script = format!("{shell}; exec \"$0\" {words}");
-    Outcome::of(home.command("/bin/sh").env("RAYON_NUM_THREADS", "2").args(["-c", &script, STEPFEED]))
+    Outcome::of(
+        home.command("/bin/sh").env("RAYON_NUM_THREADS", "2").args(["-c", &script, STEPFEED]),
+    )
 }
 
 fn rows(home: &Home, options: &str) -> Vec<Value> {

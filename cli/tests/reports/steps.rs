@@ -18,7 +18,8 @@ fn task(extra_kind: &str) -> String {
         json!({"ts": ts, "type": "say", "say": "api_req_started", "text": usage.to_string()})
     };
     let extra = json!({"ts": NOW_MS, "type": "say", "say": extra_kind});
-    json!([extra, request(0, 0, 9_000), request(1, 9_000, 1_000), request(2, 2_500, 8_000)]).to_string()
+    json!([extra, request(0, 0, 9_000), request(1, 9_000, 1_000), request(2, 2_500, 8_000)])
+        .to_string()
 }
 
 fn with_task(extra_kind: &str) -> Home {
@@ -32,7 +33,8 @@ fn steps_in_every_format() {
     let home = with_task("text");
     let cursor = home.rows("steps")[0]["cursor"].as_str().unwrap().to_owned();
     let (store_id, _) = cursor.split_once('-').unwrap();
-    let output = |format| home.stdout(&format!("steps --format {format}")).replace(store_id, "STORE");
+    let output =
+        |format| home.stdout(&format!("steps --format {format}")).replace(store_id, "STORE");
     insta::assert_snapshot!(["table", "ndjson", "csv"].map(output).join("\n"));
     assert_eq!(home.json("steps"), Value::from(home.rows("steps")));
 }
@@ -47,6 +49,7 @@ fn a_filter_changes_no_verdict() {
 #[test]
 fn a_refused_file_warns_if_it_was_discovered_and_fails_if_it_was_named() {
     let home = with_task("future_undocumented_kind");
+    home.write(&format!("{TASKS}/t2/ui_messages.json"), task("text"));
     let discovered = home.run("steps");
     assert_eq!((discovered.code, discovered.stderr.lines().count()), (Some(0), 1));
 
@@ -55,7 +58,7 @@ fn a_refused_file_warns_if_it_was_discovered_and_fails_if_it_was_named() {
     assert!(named.stderr.contains("future_undocumented_kind"), "{}", named.stderr);
     assert!(!home.path(".local").exists(), "trying a file leaves no history");
 
-    assert_eq!(home.rows("steps --skip-unknown-kinds").len(), 3);
+    assert_eq!(home.rows("steps --skip-unknown-kinds").len(), 6);
 }
 
 #[test]

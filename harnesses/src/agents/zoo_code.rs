@@ -62,6 +62,9 @@ impl Agent for ZooCode {
         for skipped in &task.skipped {
             out.skip(format_args!("message {}", skipped.position), &skipped.reason);
         }
+        if task.workspace.is_none() {
+            out.expect_side_file(&source.path);
+        }
         calls(source, &task, out);
         Ok(())
     }
