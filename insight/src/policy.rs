@@ -124,4 +124,13 @@ impl Family {
             Self::KimiK3 | Self::Other | Self::Unnamed => !reports_writes,
         }
     }
+
+    /// The most that a healthy read can trail the previous prompt by.
+    pub(crate) fn rounding(self) -> u64 {
+        match self {
+            // No block size is documented, but in published sessions healthy reads trail by up to this.
+            Self::Gemini => 4096,
+            _ => 2048,
+        }
+    }
 }

@@ -13,8 +13,6 @@ use crate::{Break, Lifetime, Outlook, Prices, Usd};
 
 /// A break loses more than one part in this many of what was reusable.
 const LOSS_SHARE: u64 = 20;
-/// The most that a healthy read trails the previous prompt by: the largest block of any provider.
-const ROUNDING_TOKENS: u64 = 2_048;
 
 /// What one call cost, and whether it broke the cache.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -227,7 +225,7 @@ impl Tracker {
         let (baseline, cache) = (self.baseline.as_ref()?, &self.cache);
         let (reusable, prompt) = (baseline.reusable(cache.reports_writes), call.tokens.prompt());
         let lost_tokens = reusable.min(prompt).saturating_sub(read);
-        if lost_tokens <= ROUNDING_TOKENS.max(reusable / LOSS_SHARE) {
+        if lost_tokens <= cache.family.rounding().max(reusable / LOSS_SHARE) {
             return None;
         }
         let caches = |labels| self.caching_models.contains(model_name(labels));
