@@ -7,7 +7,7 @@ use stepfeed_contract::{
     Method, Notice, ReadReply, ReadRequest, Refusal, RefusalCode, Request, SessionsReply, Step,
     StepsReply,
 };
-use stepfeed_harnesses::{Call, Labels, MAX_TIME_MS, MAX_TOKENS};
+use stepfeed_harnesses::{Call, Labels, MAX_TIME_MS, MAX_TOKENS, is_believable};
 use stepfeed_runner_ids::StepEvent;
 
 use crate::Feed;
@@ -103,10 +103,7 @@ impl Feed {
 
 fn announced_call(step: Step) -> Result<Call> {
     let tokens = step.tokens;
-    let counts = [Some(tokens.prompt()), tokens.output, tokens.reasoning]
-        .into_iter()
-        .chain([tokens.cache_write_5m, tokens.cache_write_1h]);
-    if counts.max().flatten() > Some(MAX_TOKENS) {
+    if !is_believable(&tokens) {
         return Err(invalid(format!("a token count can be {MAX_TOKENS} at most")).into());
     }
     if step.occurred_at_ms >= MAX_TIME_MS {

@@ -87,6 +87,11 @@ pub(crate) fn name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
+/// A file's name up to its first dot.
+pub(crate) fn stem(path: &Path) -> &str {
+    name(path).split('.').next().unwrap_or_default()
+}
+
 /// The folder `levels` above a path.
 pub(crate) fn ancestor(path: &Path, levels: usize) -> &Path {
     path.ancestors().nth(levels).unwrap_or(Path::new(""))

@@ -19,7 +19,7 @@ mod walk;
 pub use call::{Call, CallKind, Labels};
 pub use error::{ReadError, Refused};
 pub use home::Home;
-pub use output::{MAX_TIME_MS, MAX_TOKENS, Position, Reading, SkippedRecord};
+pub use output::{MAX_TIME_MS, MAX_TOKENS, Position, Reading, SkippedRecord, is_believable};
 pub use sighting::{Likeness, Rank, Sighting};
 pub use source::{ReadOptions, Source};
 pub use stores::{Found, Root, Stores};

@@ -101,8 +101,8 @@ impl<'a> Output<'a> {
         if draft.labels.session.is_empty() {
             return Err("it names no session");
         }
-        if tokens.prompt().max(tokens.output.unwrap_or(0)) > MAX_TOKENS {
-            return Err("its token counts are absurdly large");
+        if !is_believable(&tokens) {
+            return Err("a token count is negative, fractional, absurdly large or not a number");
         }
         // The contract makes reasoning a part of output. A larger count cannot be that.
         tokens.reasoning = tokens.reasoning.filter(|&part| Some(part) <= tokens.output);
@@ -209,6 +209,13 @@ impl<'a> Output<'a> {
         self.reading.position.stamp = Some(stamp);
         (self.deliver)(self.reading);
     }
+}
+
+/// Whether every count, and the prompt, is at most [`MAX_TOKENS`].
+pub fn is_believable(tokens: &Tokens) -> bool {
+    let Tokens { cache_write_5m, cache_write_1h, output, reasoning, .. } = *tokens;
+    let counts = [Some(tokens.prompt()), cache_write_5m, cache_write_1h, output, reasoning];
+    counts.into_iter().all(|count| count <= Some(MAX_TOKENS))
 }
 
 /// Whether a call has any positive count. Refused and stopped requests leave all zeros.

@@ -12,9 +12,11 @@ type Owner = (&'static dyn Agent, &'static str);
 
 /// Whether a file inside a named folder is worth opening.
 pub(crate) fn may_hold_calls(path: &Path) -> bool {
-    const ENDINGS: [&str; 6] =
-        [".json", ".jsonl", ".jsonl.record", ".jsonl.zst", ".jsonl.gz", ".db"];
-    ENDINGS.iter().any(|ending| file::name(path).ends_with(ending))
+    const ENDINGS: [&str; 5] = [".json", ".jsonl", ".jsonl.record", ".jsonl.zst", ".jsonl.gz"];
+    let name = file::name(path);
+    // Not just any database: closing one drops this process's locks on it, and it may be the store.
+    ENDINGS.iter().any(|ending| name.ends_with(ending))
+        || (name.starts_with("opencode") && name.ends_with(".db"))
 }
 
 pub(crate) fn file(path: &Path) -> Result<Option<Owner>, ReadError> {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Scratch, TRANSCRIPT, case, lines, response, responses, zoo_task};
+use crate::support::{Scratch, T0, TRANSCRIPT, case, lines, response, responses, zoo_task};
 
 /// Reads `middle` as the second line of three.
 fn between_two_calls(middle: impl AsRef<[u8]>) -> (Vec<String>, Vec<String>) {
@@ -133,4 +133,15 @@ fn a_torn_archive_is_reported() {
     let scratch = Scratch::with(&files);
     scratch.scan();
     assert!(scratch.skipped()[0].contains("the archive is damaged"), "{:?}", scratch.skipped());
+}
+
+#[test]
+fn a_bad_count_in_a_whole_document_costs_one_message() {
+    let message = |id, input| json!({"id": id, "type": "gemini", "timestamp": T0, "tokens": {"input": input}});
+    let chat =
+        json!({"sessionId": "s", "messages": [message("a", 5), message("b", -5), message("c", 5)]});
+    let scratch = Scratch::new();
+    scratch.write(".gemini/tmp/p/chats/s.json", chat.to_string());
+    assert_eq!(scratch.refs(), ["a", "c"]);
+    assert!(scratch.skipped()[0].starts_with("message 1: "));
 }

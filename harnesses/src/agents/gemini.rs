@@ -144,7 +144,7 @@ impl Chat {
         let chats = path.ancestors().skip(1).find(|folder| file::name(folder) == "chats");
         let folder = file::ancestor(path, 1);
         Self {
-            session: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+            session: file::stem(path).to_owned(),
             parent: chats.filter(|&chats| chats != folder).map(|_| file::name(folder).to_owned()),
             project: chats.and_then(|chats| project(file::ancestor(chats, 1))),
             ..Self::default()

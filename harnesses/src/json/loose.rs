@@ -1,7 +1,7 @@
 //! Member types that take a value of the wrong kind as absent.
 //!
 //! Agents change the types of their members between versions, and that must not cost a record its
-//! usage. Only [`Count`] refuses anything, because a count that is wrong cannot be left out.
+//! usage. Only a [`Count`] that is wrong cannot be left out.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -186,11 +186,15 @@ impl Loose<'_> for Number {
     }
 }
 
-/// A number of tokens. Null is unknown; anything else but a believable whole number is an error.
+/// A number of tokens. Null is unknown.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Count(pub Option<u64>);
 
 impl Count {
+    /// Stands for anything else that is not a believable whole number. It survives a reader's sums
+    /// and differences, so the one call that has it is skipped, and not a whole document.
+    const UNBELIEVABLE: u64 = 1 << 56;
+
     pub(crate) fn or_zero(self) -> u64 {
         self.0.unwrap_or(0)
     }
@@ -198,7 +202,7 @@ impl Count {
 
 impl Loose<'_> for Count {
     fn other<E: Error>() -> Result<Self, E> {
-        Err(E::custom("a token count is not a number"))
+        Ok(Self(Some(Self::UNBELIEVABLE)))
     }
 
     fn number<E: Error>(number: f64) -> Result<Self, E> {
@@ -206,7 +210,7 @@ impl Loose<'_> for Count {
         if count as f64 == number && count <= MAX_TOKENS {
             Ok(Self(Some(count)))
         } else {
-            Err(E::custom("a token count is negative, fractional or absurdly large"))
+            Self::other()
         }
     }
 }

@@ -46,7 +46,7 @@ fn read_message(
     if let Some(id) = message.session_id.get().filter(|&id| id != session.id) {
         id.clone_into(&mut session.id);
     }
-    let name = stem(path);
+    let name = file::stem(path);
     let id = message.id.get().unwrap_or(name);
     let parts = || match layout {
         Layout::ProjectFiles => {
@@ -59,7 +59,8 @@ fn read_message(
 }
 
 fn read_parts(folder: &Path) -> Vec<Part> {
-    let part = |path: &PathBuf| Part::parse(stem(path), Document::read_or_empty(path).bytes());
+    let part =
+        |path: &PathBuf| Part::parse(file::stem(path), Document::read_or_empty(path).bytes());
     json_files(folder).unwrap_or_default().iter().filter_map(part).collect()
 }
 
@@ -99,8 +100,4 @@ fn json_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
     paths.retain(|path| file::name(path).ends_with(".json"));
     paths.sort_by(|left, right| left.as_os_str().cmp(right.as_os_str()));
     Ok(paths)
-}
-
-fn stem(path: &Path) -> &str {
-    file::name(path).trim_end_matches(".json")
 }

@@ -1,195 +1,17 @@
-//! pi, and its fork omp, which keeps the same session format.
-
-use std::path::{Path, PathBuf};
+//! Which entries of a session are calls, and what each is named.
 
 use serde::{Deserialize, Serialize};
-use stepfeed_contract::Tokens;
 
-use super::{Agent, Claim, ends_in};
-use crate::json::{self, Count, Document, List, Number, Object, Rare, Text, Time, finder, head};
-use crate::lines::{self, LineReader};
+use super::record::{Entry, Message, Usage};
+use super::{OMP, PI};
+use crate::json::{self, Count, finder, head};
+use crate::lines::LineReader;
 use crate::output::{Draft, Output, Skip, is_used};
 use crate::sighting::key;
-use crate::{CallKind, Home, Labels, ReadError, ReadOptions, Source, file};
-
-const PI: &str = "pi";
-const OMP: &str = "omp";
-
-#[derive(Debug)]
-pub(super) struct Pi;
-
-impl Agent for Pi {
-    fn roots(&self, home: &Home) -> Vec<(&'static str, PathBuf)> {
-        // omp obeys these two variables too, but a tree is read once, so it counts as pi's.
-        let agent = home.overridden_or("PI_CODING_AGENT_DIR", ".pi/agent");
-        let moved = home.overridden("PI_CODING_AGENT_SESSION_DIR");
-        let pi = [moved, configured_sessions(home, &agent), Some(agent.join("sessions"))];
-
-        let omp = home.folder().join(home.variable("PI_CONFIG_DIR").unwrap_or(".omp".as_ref()));
-        let profiles = omp.join("profiles").read_dir().into_iter().flatten().flatten();
-        let omp =
-            [omp.join("agent"), home.overridden_or("XDG_DATA_HOME", ".local/share").join(OMP)]
-                .into_iter()
-                .chain(profiles.map(|profile| profile.path().join("agent")))
-                .flat_map(|folder| [folder.join("sessions"), folder.join("archive/sessions")]);
-        pi.into_iter().flatten().map(|root| (PI, root)).chain(omp.map(|root| (OMP, root))).collect()
-    }
-
-    fn is_source(&self, below_root: &[&str]) -> bool {
-        ends_in(below_root, &[".jsonl", ".jsonl.gz"])
-    }
-
-    fn claim(&self, path: &Path, head: &[u8]) -> Option<Claim> {
-        let (index, _) = first_entries(head).find(|(_, entry)| entry.r#type.is("session"))?;
-        // In omp's files a title comes before the header.
-        let is_omp = index > 0 || path.iter().any(|name| name == ".omp");
-        Some(Claim { harness: if is_omp { OMP } else { PI }, offset: 0 })
-    }
-
-    fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
-        let stem = file::name(&source.path).split('.').next().unwrap_or_default();
-        let session = Session {
-            is_omp: source.harness == OMP,
-            id: id_in_name(stem).unwrap_or(stem).to_owned(),
-            parent: parent_session(&source.path).filter(|_| source.harness == OMP),
-            ..Session::default()
-        };
-        lines::read(&source.path, session, out)
-    }
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Settings<'a> {
-    #[serde(borrow)]
-    session_dir: Text<'a>,
-}
-
-fn configured_sessions(home: &Home, agent: &Path) -> Option<PathBuf> {
-    let mut settings = Document::read_or_empty(&agent.join("settings.json"));
-    let Settings { session_dir } = settings.parse().ok()?;
-    session_dir.get().map(|folder| home.expand(Path::new(folder)))
-}
-
-/// The entries on the first two lines, one of which is the header.
-fn first_entries(head: &[u8]) -> impl Iterator<Item = (usize, Entry<'_>)> {
-    let parse = |(index, line)| Some((index, serde_json::from_slice(json::trim(line)).ok()?));
-    head.split(|&byte| byte == b'\n').take(2).enumerate().filter_map(parse)
-}
-
-/// The id in a name of the form `<time>_<id>`.
-fn id_in_name(stem: &str) -> Option<&str> {
-    stem.split_once("Z_").map(|(_, id)| id)
-}
-
-/// A subagent's file lies in a folder that is named after its parent's file.
-fn parent_session(path: &Path) -> Option<String> {
-    let folder = file::ancestor(path, 1);
-    let name = file::name(folder);
-    id_in_name(name).map(str::to_owned).or_else(|| {
-        let head = file::head(&folder.with_file_name(format!("{name}.jsonl")), 8_192).ok()?;
-        first_entries(&head).find(|(_, entry)| entry.r#type.is("session"))?.1.id.owned()
-    })
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub(crate) struct Entry<'a> {
-    #[serde(borrow)]
-    r#type: Text<'a>,
-    id: Text<'a>,
-    timestamp: Time<'a>,
-    message: Object<Message<'a>>,
-    cwd: Text<'a>,
-    thinking_level: Text<'a>,
-    kind: Text<'a>,
-    purpose: Text<'a>,
-    provider: Text<'a>,
-    model: Text<'a>,
-    usage: Rare<Usage>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Message<'a> {
-    #[serde(borrow)]
-    role: Text<'a>,
-    provider: Text<'a>,
-    model: Text<'a>,
-    usage: Object<Usage>,
-    stop_reason: Text<'a>,
-    response_id: Text<'a>,
-    timestamp: Time<'a>,
-    thinking_level: Text<'a>,
-    tool_name: Text<'a>,
-    tool_call_id: Text<'a>,
-    details: Object<Details<'a>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Details<'a> {
-    #[serde(borrow)]
-    results: List<Child<'a>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Child<'a> {
-    #[serde(borrow)]
-    messages: List<Message<'a>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Usage {
-    input: Count,
-    cache_read: Count,
-    cache_write: Count,
-    cache_write1h: Count,
-    cttl: Object<Lifetimes>,
-    output: Count,
-    reasoning: Count,
-    reasoning_tokens: Count,
-    cost: Object<Cost>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Lifetimes {
-    ephemeral5m: Count,
-    ephemeral1h: Count,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Cost {
-    total: Number,
-}
-
-impl Usage {
-    fn tokens(&self) -> Tokens {
-        // omp leaves a zero out of its split, and pi gives only the longer lifetime.
-        let (cache_write_5m, cache_write_1h) = match (self.cttl.get(), self.cache_write1h.0) {
-            (Some(split), _) => {
-                (Some(split.ephemeral5m.or_zero()), Some(split.ephemeral1h.or_zero()))
-            }
-            (None, long) => (long.and_then(|long| self.cache_write.0?.checked_sub(long)), long),
-        };
-        Tokens {
-            input: self.input.0,
-            cache_read: self.cache_read.0,
-            cache_write: self.cache_write.0,
-            cache_write_5m,
-            cache_write_1h,
-            output: self.output.0,
-            reasoning: self.reasoning.0.or(self.reasoning_tokens.0),
-        }
-    }
-}
+use crate::{CallKind, Labels};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-struct Session {
+pub(super) struct Session {
     is_omp: bool,
     id: String,
     parent: Option<String>,
@@ -250,6 +72,11 @@ impl LineReader for Session {
 }
 
 impl Session {
+    /// `id` stands in if the header is damaged.
+    pub(super) fn new(is_omp: bool, id: &str, parent: Option<String>) -> Self {
+        Self { is_omp, id: id.to_owned(), parent, ..Self::default() }
+    }
+
     /// The labels of this session, or of a side context that has no file of its own.
     fn labels<'a>(&'a self, side: Option<&'a str>) -> Labels<&'a str> {
         Labels {

@@ -1,178 +1,20 @@
-//! Codex: one rollout of JSON lines for each thread.
-
-use std::path::{Path, PathBuf};
+//! Which counts of a rollout are calls, and which repeat or replay one.
 
 use serde::{Deserialize, Serialize};
-use stepfeed_contract::Tokens;
 
-use super::{ABANDONED_AFTER_MS, Agent, Claim, ends_in, release};
-use crate::json::{Count, Number, Object, Rare, Text, Time, finder, head, member_value};
-use crate::lines::{self, LineReader};
+use super::HARNESS;
+use super::record::{Counts, Info, Payload, Record, is_bulk};
+use crate::agents::{ABANDONED_AFTER_MS, release};
+use crate::json::Text;
+use crate::lines::LineReader;
 use crate::output::{Draft, Output, Skip};
 use crate::sighting::key;
-use crate::{Home, Labels, ReadError, ReadOptions, Source, file};
+use crate::{CallKind, Labels, file};
 
-const HARNESS: &str = "codex";
 /// A replay is written in one burst. A pause this long ends it.
 const REPLAY_GAP_MS: u64 = 1_000;
 const TURNS_KEPT: usize = 8;
 const FIRST_WITH_USAGE_RECORDS: [u32; 3] = [0, 153, 0];
-
-#[derive(Debug)]
-pub(super) struct Codex;
-
-impl Agent for Codex {
-    fn roots(&self, home: &Home) -> Vec<(&'static str, PathBuf)> {
-        let folder = home.overridden_or("CODEX_HOME", ".codex");
-        ["sessions", "archived_sessions"].map(|name| (HARNESS, folder.join(name))).into()
-    }
-
-    fn is_source(&self, below_root: &[&str]) -> bool {
-        ends_in(below_root, &[".jsonl", ".jsonl.zst"])
-    }
-
-    fn claim(&self, _: &Path, head: &[u8]) -> Option<Claim> {
-        Claim::by_string(HARNESS, head, &["session_meta", "record_type", "token_count"])
-    }
-
-    fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
-        // The name ends in the thread's id, which stands in if the header is damaged.
-        let stem = file::name(&source.path).split('.').next().unwrap_or_default();
-        let id = stem.get(stem.len().saturating_sub(36)..).unwrap_or(stem).to_owned();
-        let thread = Thread { id, ..Thread::default() };
-        lines::read(&source.path, Rollout { thread, ..Rollout::default() }, out)
-    }
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(crate) struct Record<'a> {
-    #[serde(borrow)]
-    timestamp: Time<'a>,
-    r#type: Text<'a>,
-    payload: Object<Payload<'a>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Payload<'a> {
-    #[serde(borrow)]
-    r#type: Text<'a>,
-    info: Object<Info>,
-    id: Text<'a>,
-    cwd: Text<'a>,
-    cli_version: Text<'a>,
-    model_provider: Text<'a>,
-    forked_from_id: Text<'a>,
-    parent_thread_id: Text<'a>,
-    session_id: Text<'a>,
-    source: Rare<Origin<'a>>,
-    history_base: Option<serde::de::IgnoredAny>,
-    model: Text<'a>,
-    effort: Text<'a>,
-    turn_id: Text<'a>,
-    thread_id: Text<'a>,
-    response_id: Text<'a>,
-    usage: Object<Usage>,
-    thread_settings: Object<Settings<'a>>,
-}
-
-/// A header's `source`, which is an object only for a subagent.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Origin<'a> {
-    #[serde(borrow)]
-    subagent: Object<Subagent<'a>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Subagent<'a> {
-    #[serde(borrow)]
-    thread_spawn: Object<Spawn<'a>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Spawn<'a> {
-    #[serde(borrow)]
-    parent_thread_id: Text<'a>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Settings<'a> {
-    #[serde(borrow)]
-    service_tier: Text<'a>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Info {
-    last_token_usage: Object<Usage>,
-    total_token_usage: Object<RunningTotal>,
-    model_context_window: Number,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Usage {
-    input_tokens: Count,
-    cached_input_tokens: Count,
-    cache_write_input_tokens: Count,
-    output_tokens: Count,
-    reasoning_output_tokens: Count,
-}
-
-/// Only ever compared, and in a long thread larger than any one count.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct RunningTotal {
-    input_tokens: Number,
-    cached_input_tokens: Number,
-    output_tokens: Number,
-    total_tokens: Number,
-}
-
-/// One call's counts as Codex has them: `prompt` includes the cache.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-struct Counts {
-    prompt: Option<u64>,
-    read: Option<u64>,
-    written: Option<u64>,
-    output: Option<u64>,
-    reasoning: Option<u64>,
-}
-
-impl From<&Usage> for Counts {
-    fn from(usage: &Usage) -> Self {
-        Self {
-            prompt: usage.input_tokens.0,
-            read: usage.cached_input_tokens.0,
-            written: usage.cache_write_input_tokens.0,
-            output: usage.output_tokens.0,
-            reasoning: usage.reasoning_output_tokens.0,
-        }
-    }
-}
-
-impl Counts {
-    fn in_and_out(self) -> [u64; 2] {
-        [self.prompt.unwrap_or(0), self.output.unwrap_or(0)]
-    }
-
-    fn tokens(self) -> Tokens {
-        let cached = self.read.unwrap_or(0) + self.written.unwrap_or(0);
-        Tokens {
-            input: self.prompt.map(|prompt| prompt.saturating_sub(cached)),
-            cache_read: self.read,
-            cache_write: self.written,
-            output: self.output,
-            reasoning: self.reasoning,
-            ..Tokens::default()
-        }
-    }
-}
 
 /// What the file's first header says.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -192,10 +34,12 @@ struct HeldRecord {
     counts: Counts,
     at_ms: Option<u64>,
     number: u64,
+    after_compaction: bool,
+    precedes_compaction: bool,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-struct Rollout {
+pub(super) struct Rollout {
     thread: Thread,
     has_header: bool,
     project: Option<String>,
@@ -237,7 +81,8 @@ impl LineReader for Rollout {
             }
             (Some("token_usage_record"), _) => return self.hold(payload, at_ms, number, out),
             (Some("compacted"), _) => {
-                self.release(out)?;
+                // A compaction on the server leaves a record, and no count.
+                self.held.iter_mut().for_each(|held| held.precedes_compaction = true);
                 self.after_compaction = true;
             }
             (Some("event_msg"), Some("token_count")) => {
@@ -268,23 +113,11 @@ impl LineReader for Rollout {
     }
 }
 
-/// Whether a line is of a kind that holds only conversation. Its first bytes say so.
-fn is_bulk(line: &[u8]) -> bool {
-    const WANTED_EVENTS: [&[u8]; 4] = [b"\"token_", b"\"task_", b"\"turn_", b"\"thread_"];
-    let kind = |text| member_value(text, finder!(r#""type""#));
-    let Some(outer) = kind(head(line, 192)) else { return false };
-    let is_bulk = outer.starts_with(b"\"response_item\"")
-        || outer.starts_with(b"\"world_state\"")
-        || outer.starts_with(b"\"event_msg\"")
-            && kind(outer).is_some_and(|event| {
-                event.len() > 8 && !WANTED_EVENTS.iter().any(|start| event.starts_with(start))
-            });
-    // After a crash, a count can be glued to a torn line. Unlike a body, it ends in no string.
-    let tail = line.get(line.len().saturating_sub(2_048)..).unwrap_or(line);
-    is_bulk && (line.ends_with(b"\"}}") || finder!(r#""token_count""#).find(tail).is_none())
-}
-
 impl Rollout {
+    pub(super) fn new(thread_id: &str) -> Self {
+        Self { thread: Thread { id: thread_id.to_owned(), ..Thread::default() }, ..Self::default() }
+    }
+
     fn header(&mut self, header: &Payload<'_>, at_ms: Option<u64>) {
         let Some(id) = header.id.owned() else { return };
         let spawner =
@@ -346,6 +179,8 @@ impl Rollout {
             counts: Counts::from(&*record.usage),
             at_ms,
             number,
+            after_compaction: std::mem::take(&mut self.after_compaction),
+            precedes_compaction: false,
         });
         released
     }
@@ -359,6 +194,8 @@ impl Rollout {
             order: held.number,
             step_ref: format!("{}:request:response:{}", self.thread.id, held.response_id),
             at_ms: held.at_ms,
+            kind: if held.precedes_compaction { CallKind::Summary } else { CallKind::Turn },
+            after_compaction: held.after_compaction,
             ..Draft::default()
         };
         self.call(draft, held.counts, held.model.as_deref(), out)
@@ -399,8 +236,11 @@ impl Rollout {
         let twin = self.held.take_if(|held| held.counts.in_and_out() == counts.in_and_out());
         self.release(out)?;
         self.context_limit = info.model_context_window.positive().or(self.context_limit);
+        let after_compaction = match &twin {
+            Some(twin) => twin.after_compaction,
+            None => std::mem::take(&mut self.after_compaction),
+        };
         if self.is_replay() {
-            self.after_compaction = false;
             return Ok(());
         }
 
@@ -409,18 +249,18 @@ impl Rollout {
             Some(twin) => self.record_key(twin),
             None => key(&[HARNESS, &self.thread.id, &step_ref], &[]),
         };
-        let draft = Draft { key, order: number, step_ref, at_ms, ..Draft::default() };
+        let draft =
+            Draft { key, order: number, step_ref, at_ms, after_compaction, ..Draft::default() };
         self.call(draft, counts, twin.as_ref().and_then(|twin| twin.model.as_deref()), out)
     }
 
     fn call(
-        &mut self,
+        &self,
         draft: Draft<'_>,
         counts: Counts,
         model: Option<&str>,
         out: &mut Output,
     ) -> Result<(), Skip> {
-        let after_compaction = std::mem::take(&mut self.after_compaction);
         let labels = Labels {
             harness: HARNESS,
             session: &self.thread.id,
@@ -434,7 +274,7 @@ impl Rollout {
             context_limit: self.context_limit,
             ..Labels::default()
         };
-        out.call(Draft { labels, tokens: counts.tokens(), after_compaction, ..draft })
+        out.call(Draft { labels, tokens: counts.tokens(), ..draft })
     }
 }
 

@@ -1,175 +1,24 @@
-//! Claude Code: a transcript of JSON lines for each session and subagent.
+//! Which records of a transcript are calls, and whose they are.
 
 use std::collections::VecDeque;
-use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use stepfeed_contract::Tokens;
 
-use super::{Agent, Claim, ends_in};
-use crate::json::{Count, Flag, List, Object, Rare, Text, Time, finder, head, member_value};
-use crate::lines::{self, LineReader};
+use super::HARNESS;
+use super::record::{Record, Response, Usage};
+use crate::json::{finder, head, member_value};
+use crate::lines::LineReader;
 use crate::output::{Draft, Output, Skip, is_used};
 use crate::sighting::key;
-use crate::{CallKind, Home, Labels, Likeness, ReadError, ReadOptions, Source, file};
+use crate::{CallKind, Labels, Likeness};
 
-const HARNESS: &str = "claude-code";
 /// The file of compaction calls, in which the model and the usage are on different lines.
 const SIDE_CALLS_STEM: &str = "calls";
 /// How many records of version 1.0's subagents are remembered. A parent is always a recent one.
 const CHAIN_LINKS_KEPT: usize = 512;
 
-#[derive(Debug)]
-pub(super) struct ClaudeCode;
-
-impl Agent for ClaudeCode {
-    fn roots(&self, home: &Home) -> Vec<(&'static str, PathBuf)> {
-        let folders = [
-            home.overridden_or("CLAUDE_CONFIG_DIR", ".claude"),
-            home.overridden_or("XDG_CONFIG_HOME", ".config").join("claude"),
-        ];
-        folders.map(|folder| (HARNESS, folder.join("projects"))).into()
-    }
-
-    fn is_source(&self, below_root: &[&str]) -> bool {
-        ends_in(below_root, &[".jsonl", ".jsonl.record"])
-    }
-
-    fn claim(&self, _: &Path, head: &[u8]) -> Option<Claim> {
-        let strings = [
-            "parentUuid",
-            "isSidechain",
-            "leafUuid",
-            "queue-operation",
-            "file-history-snapshot",
-            "cache_read_input_tokens",
-        ];
-        Claim::by_string(HARNESS, head, &strings)
-    }
-
-    fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
-        let stem = file::name(&source.path).split('.').next().unwrap_or_default().to_owned();
-        lines::read(&source.path, Transcript { stem, ..Transcript::default() }, out)
-    }
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub(crate) struct Record<'a> {
-    #[serde(borrow)]
-    r#type: Text<'a>,
-    subtype: Text<'a>,
-    uuid: Text<'a>,
-    parent_uuid: Text<'a>,
-    timestamp: Time<'a>,
-    session_id: Text<'a>,
-    agent_id: Text<'a>,
-    is_sidechain: Flag,
-    request_id: Text<'a>,
-    request_session_id: Text<'a>,
-    forked_from: Object<ForkedFrom<'a>>,
-    cwd: Text<'a>,
-    version: Text<'a>,
-    effort: Text<'a>,
-    message: Object<Response<'a>>,
-    attachment: Rare<Attachment<'a>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct ForkedFrom<'a> {
-    #[serde(borrow)]
-    session_id: Text<'a>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Response<'a> {
-    #[serde(borrow, alias = "requestId")]
-    id: Text<'a>,
-    model: Text<'a>,
-    stop_reason: Text<'a>,
-    usage: Object<Usage<'a>>,
-    diagnostics: Object<Diagnostics<'a>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Attachment<'a> {
-    #[serde(borrow)]
-    r#type: Text<'a>,
-    source: Text<'a>,
-    sent: Object<Response<'a>>,
-    came: Object<Response<'a>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Diagnostics<'a> {
-    #[serde(borrow)]
-    cache_miss_reason: Object<MissReason<'a>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct MissReason<'a> {
-    #[serde(borrow)]
-    r#type: Text<'a>,
-}
-
-/// The usage of a response, or of one of its iterations.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Usage<'a> {
-    input_tokens: Count,
-    cache_read_input_tokens: Count,
-    cache_creation_input_tokens: Count,
-    cache_creation: Object<Lifetimes>,
-    output_tokens: Count,
-    output_tokens_details: Object<OutputDetails>,
-    #[serde(borrow)]
-    service_tier: Text<'a>,
-    speed: Text<'a>,
-    iterations: List<Usage<'a>>,
-    r#type: Text<'a>,
-    model: Text<'a>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Lifetimes {
-    ephemeral_5m_input_tokens: Count,
-    ephemeral_1h_input_tokens: Count,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct OutputDetails {
-    thinking_tokens: Count,
-}
-
-impl Usage<'_> {
-    fn tokens(&self) -> Tokens {
-        let short = self.cache_creation.ephemeral_5m_input_tokens;
-        let long = self.cache_creation.ephemeral_1h_input_tokens;
-        // Behind a gateway the split is zero beside a positive total.
-        let split_holds =
-            self.cache_creation_input_tokens.0 == Some(short.or_zero() + long.or_zero());
-        Tokens {
-            input: self.input_tokens.0,
-            cache_read: self.cache_read_input_tokens.0,
-            cache_write: self.cache_creation_input_tokens.0,
-            cache_write_5m: short.0.filter(|_| split_holds),
-            cache_write_1h: long.0.filter(|_| split_holds),
-            output: self.output_tokens.0,
-            // The agent writes 0 when the server sent no count.
-            reasoning: self.output_tokens_details.thinking_tokens.0.filter(|&count| count > 0),
-        }
-    }
-}
-
 #[derive(Clone, Default, Serialize, Deserialize)]
-struct Transcript {
+pub(super) struct Transcript {
     stem: String,
     first_timestamp: Option<u64>,
     /// The model of the side call whose answer comes next.
@@ -224,6 +73,10 @@ impl LineReader for Transcript {
 }
 
 impl Transcript {
+    pub(super) fn new(stem: &str) -> Self {
+        Self { stem: stem.to_owned(), ..Self::default() }
+    }
+
     /// Follows a record of a subagent that has no id up to its first record.
     fn chain_root(&mut self, record: &Record<'_>) -> String {
         let uuid = record.uuid.get().unwrap_or("sidechain");
@@ -247,9 +100,10 @@ impl Transcript {
         number: u64,
         out: &mut Output,
     ) -> Result<(), Skip> {
-        let id = response.id.get().or(record.request_id.get()).or(record.uuid.get());
+        let request_id = record.request_id.get().or(response.request_id.get());
+        let id = response.id.get().or(request_id).or(record.uuid.get());
         let id = id.ok_or("it has usage but no id")?;
-        let step_ref = record.request_id.get().unwrap_or(id);
+        let step_ref = request_id.unwrap_or(id);
         let at_ms = record.timestamp.ms();
 
         let copied_from = record.request_session_id.get().or(record.forked_from.session_id.get());

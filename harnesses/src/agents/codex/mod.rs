@@ -1,0 +1,38 @@
+//! Codex: one rollout of JSON lines for each thread.
+
+mod record;
+mod rollout;
+
+use std::path::{Path, PathBuf};
+
+use self::rollout::Rollout;
+use super::{Agent, Claim, ends_in};
+use crate::output::Output;
+use crate::{Home, ReadError, ReadOptions, Source, file, lines};
+
+const HARNESS: &str = "codex";
+
+#[derive(Debug)]
+pub(super) struct Codex;
+
+impl Agent for Codex {
+    fn roots(&self, home: &Home) -> Vec<(&'static str, PathBuf)> {
+        let folder = home.overridden_or("CODEX_HOME", ".codex");
+        ["sessions", "archived_sessions"].map(|name| (HARNESS, folder.join(name))).into()
+    }
+
+    fn is_source(&self, below_root: &[&str]) -> bool {
+        ends_in(below_root, &[".jsonl", ".jsonl.zst"])
+    }
+
+    fn claim(&self, _: &Path, head: &[u8]) -> Option<Claim> {
+        Claim::by_string(HARNESS, head, &["session_meta", "record_type", "token_count"])
+    }
+
+    fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
+        // The name ends in the thread's id, which stands in if the header is damaged.
+        let stem = file::stem(&source.path);
+        let id = stem.get(stem.len().saturating_sub(36)..).unwrap_or(stem);
+        lines::read(&source.path, Rollout::new(id), out)
+    }
+}

@@ -1,0 +1,152 @@
+//! The members of a rollout's records that matter.
+
+use serde::{Deserialize, Serialize};
+use stepfeed_contract::Tokens;
+
+use crate::json::{Count, Number, Object, Rare, Text, Time, finder, head, member_value};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Record<'a> {
+    #[serde(borrow)]
+    pub timestamp: Time<'a>,
+    pub r#type: Text<'a>,
+    pub payload: Object<Payload<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Payload<'a> {
+    #[serde(borrow)]
+    pub r#type: Text<'a>,
+    pub info: Object<Info>,
+    pub id: Text<'a>,
+    pub cwd: Text<'a>,
+    pub cli_version: Text<'a>,
+    pub model_provider: Text<'a>,
+    pub forked_from_id: Text<'a>,
+    pub parent_thread_id: Text<'a>,
+    pub session_id: Text<'a>,
+    pub source: Rare<Origin<'a>>,
+    pub history_base: Option<serde::de::IgnoredAny>,
+    pub model: Text<'a>,
+    pub effort: Text<'a>,
+    pub turn_id: Text<'a>,
+    pub thread_id: Text<'a>,
+    pub response_id: Text<'a>,
+    pub usage: Object<Usage>,
+    pub thread_settings: Object<Settings<'a>>,
+}
+
+/// A header's `source`, which is an object only for a subagent.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Origin<'a> {
+    #[serde(borrow)]
+    pub subagent: Object<Subagent<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Subagent<'a> {
+    #[serde(borrow)]
+    pub thread_spawn: Object<Spawn<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Spawn<'a> {
+    #[serde(borrow)]
+    pub parent_thread_id: Text<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Settings<'a> {
+    #[serde(borrow)]
+    pub service_tier: Text<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Info {
+    pub last_token_usage: Object<Usage>,
+    pub total_token_usage: Object<RunningTotal>,
+    pub model_context_window: Number,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Usage {
+    pub input_tokens: Count,
+    pub cached_input_tokens: Count,
+    pub cache_write_input_tokens: Count,
+    pub output_tokens: Count,
+    pub reasoning_output_tokens: Count,
+}
+
+/// Only ever compared, and in a long thread larger than any one count.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct RunningTotal {
+    pub input_tokens: Number,
+    pub cached_input_tokens: Number,
+    pub output_tokens: Number,
+    pub total_tokens: Number,
+}
+
+/// One call's counts as Codex has them: `prompt` includes the cache.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Counts {
+    pub prompt: Option<u64>,
+    pub read: Option<u64>,
+    pub written: Option<u64>,
+    pub output: Option<u64>,
+    pub reasoning: Option<u64>,
+}
+
+impl From<&Usage> for Counts {
+    fn from(usage: &Usage) -> Self {
+        Self {
+            prompt: usage.input_tokens.0,
+            read: usage.cached_input_tokens.0,
+            written: usage.cache_write_input_tokens.0,
+            output: usage.output_tokens.0,
+            reasoning: usage.reasoning_output_tokens.0,
+        }
+    }
+}
+
+impl Counts {
+    pub(super) fn in_and_out(self) -> [u64; 2] {
+        [self.prompt.unwrap_or(0), self.output.unwrap_or(0)]
+    }
+
+    pub(super) fn tokens(self) -> Tokens {
+        let cached = self.read.unwrap_or(0) + self.written.unwrap_or(0);
+        Tokens {
+            input: self.prompt.map(|prompt| prompt.saturating_sub(cached)),
+            cache_read: self.read,
+            cache_write: self.written,
+            output: self.output,
+            reasoning: self.reasoning,
+            ..Tokens::default()
+        }
+    }
+}
+
+/// Whether a line is of a kind that holds only conversation. Its first bytes say so.
+pub(super) fn is_bulk(line: &[u8]) -> bool {
+    const WANTED_EVENTS: [&[u8]; 4] = [b"\"token_", b"\"task_", b"\"turn_", b"\"thread_"];
+    let kind = |text| member_value(text, finder!(r#""type""#));
+    let Some(outer) = kind(head(line, 192)) else { return false };
+    let is_bulk = outer.starts_with(b"\"response_item\"")
+        || outer.starts_with(b"\"world_state\"")
+        || outer.starts_with(b"\"event_msg\"")
+            && kind(outer).is_some_and(|event| {
+                event.len() > 8 && !WANTED_EVENTS.iter().any(|start| event.starts_with(start))
+            });
+    // After a crash, a count can be glued to a torn line. Unlike a body, it ends in no string.
+    let tail = line.get(line.len().saturating_sub(2_048)..).unwrap_or(line);
+    is_bulk && (line.ends_with(b"\"}}") || finder!(r#""token_count""#).find(tail).is_none())
+}

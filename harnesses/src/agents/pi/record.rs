@@ -1,0 +1,102 @@
+//! The members of a session's entries that matter.
+
+use serde::Deserialize;
+use stepfeed_contract::Tokens;
+
+use crate::json::{Count, List, Number, Object, Rare, Text, Time};
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Entry<'a> {
+    #[serde(borrow)]
+    pub r#type: Text<'a>,
+    pub id: Text<'a>,
+    pub timestamp: Time<'a>,
+    pub message: Object<Message<'a>>,
+    pub cwd: Text<'a>,
+    pub thinking_level: Text<'a>,
+    pub kind: Text<'a>,
+    pub purpose: Text<'a>,
+    pub provider: Text<'a>,
+    pub model: Text<'a>,
+    pub usage: Rare<Usage>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Message<'a> {
+    #[serde(borrow)]
+    pub role: Text<'a>,
+    pub provider: Text<'a>,
+    pub model: Text<'a>,
+    pub usage: Object<Usage>,
+    pub stop_reason: Text<'a>,
+    pub response_id: Text<'a>,
+    pub timestamp: Time<'a>,
+    pub thinking_level: Text<'a>,
+    pub tool_name: Text<'a>,
+    pub tool_call_id: Text<'a>,
+    pub details: Object<Details<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Details<'a> {
+    #[serde(borrow)]
+    pub results: List<Child<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Child<'a> {
+    #[serde(borrow)]
+    pub messages: List<Message<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Usage {
+    pub input: Count,
+    pub cache_read: Count,
+    pub cache_write: Count,
+    pub cache_write1h: Count,
+    pub cttl: Object<Lifetimes>,
+    pub output: Count,
+    pub reasoning: Count,
+    pub reasoning_tokens: Count,
+    pub cost: Object<Cost>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Lifetimes {
+    pub ephemeral5m: Count,
+    pub ephemeral1h: Count,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Cost {
+    pub total: Number,
+}
+
+impl Usage {
+    pub(super) fn tokens(&self) -> Tokens {
+        // omp leaves a zero out of its split, and pi gives only the longer lifetime.
+        let (cache_write_5m, cache_write_1h) = match (self.cttl.get(), self.cache_write1h.0) {
+            (Some(split), _) => {
+                (Some(split.ephemeral5m.or_zero()), Some(split.ephemeral1h.or_zero()))
+            }
+            (None, long) => (long.and_then(|long| self.cache_write.0?.checked_sub(long)), long),
+        };
+        Tokens {
+            input: self.input.0,
+            cache_read: self.cache_read.0,
+            cache_write: self.cache_write.0,
+            cache_write_5m,
+            cache_write_1h,
+            output: self.output.0,
+            reasoning: self.reasoning.0.or(self.reasoning_tokens.0),
+        }
+    }
+}
