@@ -113,10 +113,14 @@ impl Totals {
         format!("{spend} {outcome}.")
     }
 
+    /// Whether nine tenths of the prompt tokens are in steps that say how much they read.
+    pub fn is_well_measured(&self) -> bool {
+        self.unmeasured_prompt() <= self.tokens.prompt() / 10
+    }
+
     /// The hit ratio in words. It ends in `?` if it leaves out over a tenth of the prompt tokens.
     pub fn hits_label(&self) -> String {
-        let is_partial =
-            self.hit_ratio().is_some() && self.unmeasured_prompt() > self.tokens.prompt() / 10;
+        let is_partial = self.hit_ratio().is_some() && !self.is_well_measured();
         format!("{}{}", percent(self.hit_ratio()), if is_partial { "?" } else { "" })
     }
 

@@ -2,6 +2,8 @@
 #![cfg(unix)]
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod browser;
+mod page;
 mod process;
 mod serve;
 mod watch;

@@ -5,6 +5,8 @@
 mod faults;
 mod formats;
 mod home;
+#[cfg(test)]
+mod html;
 mod options;
 mod planted;
 mod safety;

@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 use crate::home::{Home, REPORTS, tables};
 
 /// The sample, with `text` in every name that a report shows, and counts `scale` times as large.
-fn sample_named(text: &str, scale: u64) -> Home {
+pub(crate) fn sample_named(text: &str, scale: u64) -> Home {
     Home::sample_with(|call| {
         let labels = Arc::make_mut(&mut call.labels);
         let names = [

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use jiff::tz::TimeZone;
 use stepfeed_insight::{
     Analyst, BreakTally, Filter, Finding, LatestTally, Lifetime, NoSuchSession, OverviewTally,
-    Period, PeriodTally, SessionTally, Usd, demo,
+    Period, PeriodTally, SessionTally, Totals, Usd, demo,
 };
 
 use crate::session::{MINUTE_MS, SONNET, START_MS, Session, text};
@@ -19,6 +19,19 @@ fn named(id: &str, parent: Option<&str>, minute: u64) -> Session {
 
 fn findings(session: Session) -> Vec<Finding> {
     Analyst::default().view(OverviewTally::default(), [session]).findings
+}
+
+#[test]
+fn a_trend_takes_longer_periods_to_fit_and_keeps_every_step() {
+    // The sample's seven days end on a Friday, so they touch two weeks of one month.
+    let sessions = demo::sessions(1_800_014_400_000);
+    let overview = Analyst::default().view(OverviewTally::default(), sessions);
+    for (most, period, count) in [(7, Period::Day, 7), (6, Period::Week, 2), (1, Period::Month, 1)]
+    {
+        let (chosen, rows) = overview.trend(most);
+        assert_eq!((chosen, rows.len()), (period, count));
+        assert_eq!(rows.iter().map(|row| &row.totals).sum::<Totals>(), overview.totals);
+    }
 }
 
 #[test]

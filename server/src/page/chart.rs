@@ -15,7 +15,7 @@ const SLOT: usize = 10;
 const HEIGHT: f64 = 1000.0;
 /// A few bars stay as narrow as this many would be.
 const MIN_SLOTS: usize = 7;
-/// More bars than this have no gaps, which would be too thin to see.
+/// More bars than this have no gaps, and their marks stand in a row above the plot.
 const MAX_SPACED: usize = 250;
 /// At most this many marks of one sign fit side by side.
 const MAX_MARKS: usize = 250;
@@ -73,10 +73,13 @@ impl<const N: usize> Chart<'_, N> {
     pub(super) fn draw(&self) -> Markup {
         let used = self.bars.last().map_or(0, |bar| bar.slot + 1);
         let slots = used.max(MIN_SLOTS);
-        let x = |slot: f64| format!("{:.2}%", slot / slots as f64 * 100.0);
+        let margin = (slots - used) as f64 / 2.0;
+        let width = |count: f64| format!("{:.2}%", count / slots as f64 * 100.0);
+        let x = |slot: f64| width(margin + slot);
         let (step, lines) = self.grid();
         let top = step * f64::from(lines);
         let y = |value: f64| format!("{:.1}%", 100.0 - value / top * 100.0);
+        let is_spaced = slots <= MAX_SPACED;
         let mut last_mark = None;
         let marks =
             self.bars.iter().filter_map(|bar| Some((bar, bar.mark?))).filter(|(bar, mark)| {
@@ -95,8 +98,8 @@ impl<const N: usize> Chart<'_, N> {
                     }
                     @for (index, series) in self.present_series() {
                         svg.layer.(series.class) preserveAspectRatio="none"
-                            viewBox=(format!("0 0 {} {HEIGHT}", slots * SLOT)) {
-                            path d=(self.path(index, top, slots <= MAX_SPACED)) {}
+                            viewBox=(format!("{} 0 {} {HEIGHT}", -margin * SLOT as f64, slots * SLOT)) {
+                            path d=(self.path(index, top, is_spaced)) {}
                         }
                     }
                     svg.ticks {
@@ -106,7 +109,7 @@ impl<const N: usize> Chart<'_, N> {
                     }
                     svg.marks {
                         @for (bar, mark) in marks {
-                            text.(mark.class) x=(x(bar.slot as f64 + 0.5)) y=(y(bar.total())) dy="-5" {
+                            text.(mark.class) x=(x(bar.slot as f64 + 0.5)) y=(y(if is_spaced { bar.total() } else { top })) dy="-5" {
                                 (mark.sign)
                             }
                         }
@@ -115,7 +118,7 @@ impl<const N: usize> Chart<'_, N> {
                         @for Zone { slots, text, address } in &self.zones {
                             // The keyboard has the tables, which say the same.
                             a href=[address] tabindex=[address.as_ref().map(|_| -1)] {
-                                rect x=(x(slots.start as f64)) width=(x(slots.len() as f64)) height="100%" {
+                                rect x=(x(slots.start as f64)) width=(width(slots.len() as f64)) height="100%" {
                                     title { (text) }
                                 }
                             }

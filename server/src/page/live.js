@@ -74,10 +74,9 @@ function swap(page) {
   const twin = (element) => fresh.querySelector(`#${element.id}`);
   /** @param {Element} element */
   const top = (element) => element.getBoundingClientRect().top;
-  const landmarks = scrollY > 0 ? [...old.querySelectorAll("[id]")].filter(twin) : [];
-  const landmark = landmarks.find((element) => top(element) >= 0) ?? landmarks.at(-1);
+  const landmark = [...old.querySelectorAll("[id]")].findLast((it) => top(it) <= 0 && twin(it));
   const offset = landmark ? top(landmark) : 0;
-  const focused = old.querySelector(":focus");
+  const focused = old.contains(document.activeElement) ? document.activeElement : null;
   const holder = focused?.closest("[id]");
   const link = `[href="${CSS.escape(focused?.getAttribute("href") ?? "")}"]`;
   for (const open of old.querySelectorAll("details[open]")) twin(open)?.setAttribute("open", "");

@@ -12,26 +12,30 @@ const WORST_SESSIONS: usize = 5;
 const RECENT_SESSIONS: usize = 10;
 
 pub(super) fn document(page: Page, overview: &Overview) -> String {
-    let Overview { totals, sessions, findings, .. } = overview;
+    let Overview { totals, sessions, causes, .. } = overview;
     if totals.is_empty() {
         return empty(page);
     }
+    let findings = html! {
+        @if !overview.findings.is_empty() {
+            section.card #findings {
+                h2 { "Findings" }
+                ul { @for finding in &overview.findings { li { (finding) } } }
+            }
+        }
+    };
+    // The findings go below the shorter of the two columns.
+    let has_many_causes = causes.len() > 5;
     let worst = sessions.worst(WORST_SESSIONS);
     let recent = sessions.rows.iter().filter(|row| row.depth == 0).take(RECENT_SESSIONS);
     let content = html! {
         hgroup { h1 { (totals.summary()) } p { (overview.scope()) } }
         (headline(totals))
         .columns {
-            .stack {
-                (trend::section(overview))
-                @if !findings.is_empty() {
-                    section.card #findings {
-                        h2 { "Findings" }
-                        ul { @for finding in findings { li { (finding) } } }
-                    }
-                }
+            .stack { (trend::section(overview)) @if has_many_causes { (findings) } }
+            @if !causes.is_empty() || !overview.findings.is_empty() {
+                .stack { (by_cause(causes)) @if !has_many_causes { (findings) } }
             }
-            @if !overview.causes.is_empty() { (causes(&overview.causes)) }
         }
         @if !worst.is_empty() {
             section.card #worst { h2 { "Worst sessions" } (session_table(page, worst, Subagents::Counted(sessions))) }
@@ -74,7 +78,10 @@ pub(super) fn session_list(page: Page, tree: &SessionTree, from: usize) -> Strin
     frame::document(page, "Sessions", &content, &tree.totals().footnotes())
 }
 
-fn causes(rows: &[CauseRow]) -> Markup {
+fn by_cause(rows: &[CauseRow]) -> Markup {
+    if rows.is_empty() {
+        return Markup::default();
+    }
     // Dollars and tokens cannot share a scale, so tokens serve only while no break has a price.
     let is_priced = rows.iter().any(|row| row.losses.waste.usd().is_some());
     let size = |row: &CauseRow| match row.losses.waste.usd() {
@@ -89,7 +96,7 @@ fn causes(rows: &[CauseRow]) -> Markup {
                 @for row in rows {
                     li {
                         h3 { (row.cause.label()) }
-                        small { (counted(row.losses.breaks, "break")) ", " (tokens(row.losses.lost_tokens)) " tokens" }
+                        small { (counted(row.losses.breaks, "break")) ", " (tokens(row.losses.lost_tokens)) " lost" }
                         svg aria-hidden="true" {
                             @if let Some(size) = size(row) {
                                 rect width=(format!("{:.1}%", size / most * 100.0)) height="100%" rx="2" {}

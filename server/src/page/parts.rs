@@ -27,23 +27,28 @@ pub(super) fn exact(count: Option<u64>) -> String {
 }
 
 pub(super) fn headline(totals: &Totals) -> Markup {
-    let has_measure = totals.unmeasured_steps < totals.steps;
-    let (counts, losses) = (totals.tokens, totals.losses);
-    let unless_unmeasured = |text: String| if has_measure { text } else { "not reported".into() };
+    let Totals { tokens: counts, losses, .. } = *totals;
+    let measured = totals.steps - totals.unmeasured_steps;
     let share = match (totals.waste_ratio(), losses.waste.unpriced()) {
         (Some(ratio), _) if totals.is_fully_priced() => format!("{} of the spend", percent(ratio)),
         (Some(_), 0) => "in the steps that have a price".to_owned(),
-        (None, 0) => unless_unmeasured("no avoidable break found".to_owned()),
+        (None, 0) => "no avoidable break found".to_owned(),
         (_, unpriced) => format!("{} without a price", counted(unpriced, "break")),
     };
     let sent = format!("{} tokens in, {} out", tokens(counts.prompt()), tokens(counts.output));
-    let read = unless_unmeasured(format!("{} tokens read", tokens(counts.cache_read)));
-    let lost = unless_unmeasured(format!("{} tokens lost", tokens(losses.lost_tokens)));
+    let read = format!("{} tokens read", tokens(counts.cache_read));
+    let lost = format!("{} tokens lost", tokens(losses.lost_tokens));
+    // What these three leave out matters more than their detail.
+    let [share, read, lost] = [share, read, lost].map(|detail| match measured {
+        0 => "not reported".to_owned(),
+        _ if totals.is_well_measured() => detail,
+        _ => format!("measured in {} of {}", thousands(measured), counted(totals.steps, "step")),
+    });
     let tiles = [
         ("Spent", totals.cost.to_string(), sent, false),
         ("Wasted", totals.waste_label(), share, is_wasteful(totals)),
         ("Cache hits", totals.hits_label(), read, false),
-        ("Cache breaks", exact(has_measure.then_some(losses.breaks)), lost, false),
+        ("Cache breaks", exact((measured > 0).then_some(losses.breaks)), lost, false),
     ];
     html! {
         dl #headline {

@@ -49,13 +49,14 @@ fn facts(page: Page, tree: &SessionTree, session: &SessionRow) -> Markup {
     let labels = &session.labels;
     let [first, last] =
         [session.first_ms, session.last_ms].map(|at| time(at, &page.analyst.time_zone, "%F %R"));
+    let same_day = first.split_inclusive(' ').next().and_then(|day| last.strip_prefix(day));
+    let span = format!("{first} to {}", same_day.unwrap_or(&last));
     let facts = [
         ("Agent", Some(&labels.harness)),
         ("Model", labels.model.as_ref()),
         ("Project", labels.project.as_ref()),
         ("Session", Some(&labels.session)),
-        ("First step", Some(&first)),
-        ("Last step", Some(&last)),
+        ("Active", Some(&span)),
     ];
     html! {
         dl #facts {

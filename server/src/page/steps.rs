@@ -22,6 +22,7 @@ const SERIES: [Series; 4] = [
 ];
 const BREAK: Mark = Mark { class: "waste", sign: '▼', name: "Cache break" };
 const EXPECTED: Mark = Mark { class: "aside", sign: '▽', name: "Compaction" };
+const NO_COUNTS: Mark = Mark { class: "aside", sign: '$', name: "A cost without counts" };
 
 pub(super) struct Steps<'a> {
     page: Page<'a>,
@@ -52,10 +53,10 @@ impl<'a> Steps<'a> {
         format!("{part}#call-{index}")
     }
 
-    /// An entry's step number. A call without counts has that of the step before it.
+    /// An entry's step number. A call without counts has that of a neighbour.
     pub(super) fn number(&self, index: usize) -> String {
-        let number = self.entries.iter().take(index + 1).rev().find_map(|entry| entry.number);
-        thousands(number.unwrap_or(1) as u64)
+        let (before, rest) = self.entries.split_at(index + 1);
+        before.iter().rev().chain(rest).find_map(label).unwrap_or_else(|| "-".to_owned())
     }
 
     pub(super) fn whole_chart(&self) -> Markup {
@@ -108,7 +109,11 @@ impl<'a> Steps<'a> {
         let bar = |(slot, entry): (usize, &TimelineEntry)| Bar {
             slot,
             values: prompt_parts(entry).map(|count| count.unwrap_or(0) as f64),
-            mark: entry.cache_break.as_deref().map(mark),
+            mark: entry
+                .cache_break
+                .as_deref()
+                .map(mark)
+                .or(entry.number.is_none().then_some(NO_COUNTS)),
         };
         let chart = Chart {
             description: "A stacked bar for each step's prompt. The table of steps has the counts.",
@@ -116,14 +121,14 @@ impl<'a> Steps<'a> {
             series: SERIES,
             bars: self.entries[range.clone()].iter().enumerate().map(bar).collect(),
             zones,
-            tick: &|slot| self.number(range.start + slot),
+            tick: &|slot| label(&self.entries[range.start + slot]).unwrap_or_default(),
         };
         chart.draw()
     }
 
     fn hint(&self, entry: &TimelineEntry) -> String {
         let at = time(entry.call.occurred_at_ms, &self.page.analyst.time_zone, "%T");
-        let step = entry.number.map(|number| format!("Step {}", thousands(number as u64)));
+        let step = label(entry).map(|number| format!("Step {number}"));
         let counts = SERIES.iter().zip(prompt_parts(entry));
         let counts =
             counts.filter_map(|(it, count)| Some(format!("{} {}", it.name, tokens(count?))));
@@ -152,7 +157,7 @@ impl<'a> Steps<'a> {
                         }
                         @let found = entry.cache_break.as_deref();
                         tr.broken[found.is_some_and(|it| !it.cause.is_expected())] #(format!("call-{index}")) {
-                            th scope="row" { (exact(entry.number.map(|number| number as u64))) }
+                            th scope="row" { (label(entry).unwrap_or_default()) }
                             td.when.roomy { (time(at_ms, zone, "%T")) }
                             @for count in [counts.cache_read, counts.cache_write, counts.input] {
                                 td.n { (exact(count)) }
@@ -176,6 +181,10 @@ impl<'a> Steps<'a> {
 
 fn parts(range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
     range.clone().step_by(PART).map(move |start| start..range.end.min(start + PART))
+}
+
+fn label(entry: &TimelineEntry) -> Option<String> {
+    entry.number.map(|number| thousands(number as u64))
 }
 
 /// Input is known to be uncached only if the step says what it read.

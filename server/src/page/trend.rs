@@ -9,7 +9,7 @@ use super::chart::{Bar, Chart, Mark, Series, Unit, Zone};
 use super::parts::{figure_headings, figures};
 
 const MAX_BARS: usize = 100;
-const UNSURE: Mark = Mark { class: "aside", sign: '?', name: "Not all is known" };
+const UNSURE: Mark = Mark { class: "aside", sign: '?', name: "Partly unknown" };
 
 pub(super) fn section(overview: &Overview) -> Markup {
     let (period, rows) = overview.trend(MAX_BARS);
@@ -20,10 +20,12 @@ pub(super) fn section(overview: &Overview) -> Markup {
         Period::Week => ("week", "Week of", "%b %-d", 1.week()),
         Period::Month => ("month", "Month", "%b %Y", 1.month()),
     };
-    let (unit, subject, lower, upper) = match overview.totals.cost.usd() {
-        Some(_) => (Unit::Dollars, "Spend and waste", "Waste", "Other spend"),
-        None => (Unit::Tokens, "Prompt tokens", "Lost to breaks", "Other tokens"),
+    let (unit, subject, [lower, upper, whole]) = match overview.totals.cost.usd() {
+        Some(_) => (Unit::Dollars, "Spend and waste", ["Waste", "Other spend", "Spend"]),
+        None => (Unit::Tokens, "Prompt tokens", ["Lost to breaks", "Other tokens", "Tokens"]),
     };
+    let bars: Vec<_> = rows.iter().map(|row| bar(slot(row), &row.totals, unit)).collect();
+    let upper = if bars.iter().any(|bar| bar.values[0] > 0.0) { upper } else { whole };
     let heading = format!("{subject} per {noun}");
     let zone = |row: &PeriodRow| Zone {
         slots: slot(row)..slot(row) + 1,
@@ -38,7 +40,7 @@ pub(super) fn section(overview: &Overview) -> Markup {
         description: &heading,
         unit,
         series: [Series { class: "lost", name: lower }, Series { class: "spent", name: upper }],
-        bars: rows.iter().map(|row| bar(slot(row), &row.totals, unit)).collect(),
+        bars,
         zones: rows.iter().map(zone).collect(),
         tick: &tick,
     };
@@ -64,17 +66,12 @@ pub(super) fn section(overview: &Overview) -> Markup {
 /// What is unknown has no height, so its bar is marked.
 fn bar(slot: usize, totals: &Totals, unit: Unit) -> Bar<2> {
     let dollars = |usd: Option<Usd>| usd.map_or(0.0, Usd::dollars);
-    let (whole, lost, is_known) = match unit {
-        Unit::Dollars => (
-            dollars(totals.cost.usd()),
-            dollars(totals.waste()),
-            totals.is_fully_priced() && totals.waste().is_some(),
-        ),
-        Unit::Tokens => (
-            totals.tokens.prompt() as f64,
-            totals.losses.lost_tokens as f64,
-            totals.hit_ratio().is_some(),
-        ),
+    let (whole, lost, has_sizes) = match unit {
+        Unit::Dollars => {
+            (dollars(totals.cost.usd()), dollars(totals.waste()), totals.is_fully_priced())
+        }
+        Unit::Tokens => (totals.tokens.prompt() as f64, totals.losses.lost_tokens as f64, true),
     };
+    let is_known = has_sizes && totals.is_well_measured();
     Bar { slot, values: [lost, (whole - lost).max(0.0)], mark: (!is_known).then_some(UNSURE) }
 }

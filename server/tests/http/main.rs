@@ -6,6 +6,7 @@ mod admission;
 mod client;
 mod limits;
 mod operations;
+mod page;
 #[cfg(feature = "client")]
 mod relay;
 mod streams;

@@ -110,11 +110,15 @@ impl Answer {
         self.head.iter().find_map(|line| line.strip_prefix(name)?.strip_prefix(": "))
     }
 
-    fn json<T: DeserializeOwned>(mut self) -> T {
-        assert_eq!(self.header("content-type"), Some("application/json"));
+    pub(crate) fn text(mut self) -> String {
         let mut body = vec![0; self.header("content-length").unwrap().parse().unwrap()];
         self.reader.read_exact(&mut body).unwrap();
-        serde_json::from_slice(&body).unwrap()
+        String::from_utf8(body).unwrap()
+    }
+
+    fn json<T: DeserializeOwned>(self) -> T {
+        assert_eq!(self.header("content-type"), Some("application/json"));
+        serde_json::from_str(&self.text()).unwrap()
     }
 
     pub(crate) fn result<T: DeserializeOwned>(self) -> T {
