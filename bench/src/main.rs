@@ -1,5 +1,6 @@
 //! `stepfeed-bench`: generates corpora, and times stepfeed and other tools on them.
 
+mod live;
 mod race;
 
 use std::io::{self, Write};
@@ -26,6 +27,8 @@ enum Command {
     Race(race::RaceArgs),
     /// Time stepfeed's other commands on a store that is up to date
     Commands(race::TimingArgs),
+    /// Measure `stepfeed serve`: from a write to its row, a page, and idling
+    Live(live::LiveArgs),
     /// Only read the files that hold token counts, on all cores
     Floor {
         /// The agent whose store to read
@@ -74,6 +77,7 @@ fn main() -> Result<ExitCode> {
         Command::Append { home } => summarise(&corpus::append_call(&home)?)?,
         Command::Race(args) => return race::race(&args),
         Command::Commands(args) => return race::commands(&args),
+        Command::Live(args) => live::live(&args)?,
         Command::Floor { agent, home } => writeln!(io::stdout(), "{}", race::floor(agent, &home)?)?,
     }
     Ok(ExitCode::SUCCESS)

@@ -106,11 +106,7 @@ fn on_each_home(
     args: &TimingArgs,
     enter: impl Fn(&Track) -> Result<Vec<Heat>>,
 ) -> Result<ExitCode> {
-    let stepfeed = match &args.stepfeed {
-        Some(path) => path.clone(),
-        None => env::current_exe()?.with_file_name(format!("stepfeed{}", env::consts::EXE_SUFFIX)),
-    };
-    let stepfeed = existing(&stepfeed).context("build stepfeed, or name it with --stepfeed")?;
+    let stepfeed = find_stepfeed(args.stepfeed.as_deref())?;
     let mut status = ExitCode::SUCCESS;
     for home in &args.homes {
         let truth = Truth::load(home)?;
@@ -181,6 +177,12 @@ impl Heat {
         let upper = *times.get(times.len() / 2)?;
         Some((times[(times.len() - 1) / 2] + upper) / 2)
     }
+}
+
+/// The binary that was named, or else the one beside this program.
+pub(crate) fn find_stepfeed(named: Option<&Path>) -> Result<PathBuf> {
+    let beside = env::current_exe()?.with_file_name(format!("stepfeed{}", env::consts::EXE_SUFFIX));
+    existing(named.unwrap_or(&beside)).context("build stepfeed, or name it with --stepfeed")
 }
 
 fn existing(path: &Path) -> Result<PathBuf> {

@@ -103,11 +103,11 @@ async fn talk(mut stream: TcpStream, app: Arc<App>, router: Router, trust: Trust
             http1::Builder::new()
                 .timer(TokioTimer::new())
                 .header_read_timeout(app.request_timeout)
-                .max_buf_size(MAX_HEAD_BYTES)
+                .max_header_size(MAX_HEAD_BYTES)
                 .serve_connection(TokioIo::new(&mut stream), service)
         );
         tokio::select! {
-            result = &mut connection => if result.is_err() { return },
+            result = &mut connection => if result.is_err_and(|it| !it.is_parse()) { return },
             () = &mut closing => {
                 connection.as_mut().graceful_shutdown();
                 let _ = connection.await;
@@ -115,7 +115,7 @@ async fn talk(mut stream: TcpStream, app: Arc<App>, router: Router, trust: Trust
             }
         }
     }
-    // Closing with a refused body unread would reset the connection, and lose the refusal.
+    // Closing with a refused request unread would reset the connection, and lose the refusal.
     let mut sink = tokio::io::sink();
     tokio::select! {
         _ = timeout(GRACE, tokio::io::copy(&mut stream, &mut sink)) => {}

@@ -117,6 +117,7 @@ impl Server {
             port: address.port(),
             phase: phase.subscribe(),
             request_timeout: config.request_timeout,
+            announcing: Arc::default(),
             analyst: config.analyst,
         };
 

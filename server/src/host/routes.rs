@@ -14,7 +14,7 @@ use hyper::body::Body;
 use stepfeed_contract::{Method, Refusal, RefusalCode, Request, SubscribeRequest, Success};
 use stepfeed_feed::Feed;
 use stepfeed_insight::Analyst;
-use tokio::sync::watch;
+use tokio::sync::{Mutex, watch};
 
 use super::reply::{Refused, blocking, json};
 use super::token::Token;
@@ -30,6 +30,8 @@ pub(crate) struct App {
     pub(super) port: u16,
     pub(super) phase: watch::Receiver<Phase>,
     pub(super) request_timeout: Duration,
+    /// Announcements queue here. Behind another process's import they would take every worker.
+    pub(super) announcing: Arc<Mutex<()>>,
 }
 
 impl App {
@@ -58,8 +60,12 @@ pub(super) fn router(app: Arc<App>) -> Router {
 
 async fn rpc(State(app): State<Arc<App>>, request: HttpRequest) -> Result<Response, Refused> {
     let body = receive(request, app.request_timeout).await?;
+    let turn = match Request::decode(&body)?.method {
+        Method::Announce => Some(app.announcing.clone().lock_owned().await),
+        _ => None,
+    };
     blocking(move || {
-        let request = Request::decode(&body)?;
+        let (request, _turn) = (Request::decode(&body)?, turn);
         Ok(match request.method {
             Method::Subscribe => events::stream(app.feed.subscribe(&request.params()?)?),
             _ => json(&Success { result: app.feed.answer(&request)? }),

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::json;
+use stepfeed_feed::Feed;
 use stepfeed_server::{Config, Server};
 
 use crate::support::*;
@@ -61,4 +62,33 @@ fn idle_strangers_make_way_and_hold_nothing_up() {
     assert_eq!(rpc(&server, "usage.steps.announce", event("one")).status, 200);
     assert!(subscriber.event().is_some());
     assert!(is_hung_up(&mut strangers[0]));
+}
+
+#[test]
+fn an_overlong_head_is_refused() {
+    let (_, server) = serve(feed());
+    let padding = format!("Padding: {}", "x".repeat(70_000));
+    let headers = [&*host(&server), &bearer(&server), &padding];
+    assert_eq!(send(&server, &request("POST /rpc", &headers, "")).status, 431);
+}
+
+#[test]
+fn announcements_that_wait_for_another_writer_hold_up_no_read() {
+    let folder = tempfile::tempdir().unwrap();
+    let open = || Feed::open(folder.path().join("store.db")).unwrap().with_clock(|| NOW_MS);
+    let (_, server) = serve(open());
+    let mut waiting = Vec::new();
+    // The other writer's transaction is open while it takes its calls.
+    let calls = std::iter::once_with(|| {
+        for number in 0..40 {
+            let announce = body("usage.steps.announce", event(&number.to_string()));
+            let mut stream = connect(&server);
+            stream.write_all(post(&server, &announce).as_bytes()).unwrap();
+            waiting.push(stream);
+        }
+        assert_eq!(rpc(&server, READ, json!({})).status, 200);
+        call("s", 1)
+    });
+    open().insert(calls).unwrap();
+    assert!(waiting.into_iter().all(|stream| Answer::to("", stream).status == 200));
 }
