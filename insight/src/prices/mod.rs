@@ -100,6 +100,10 @@ fn listed(provider: Option<&str>, model: &str, labels: &Labels) -> Option<Tariff
     let bare = ALIASES.iter().find(|(alias, _)| *alias == bare).map_or(bare, |(_, name)| name);
     let provider = provider.or(model.contains("anthropic.").then_some("aws"));
     let find = |provider, model| catalogue::tariff(provider, model, labels);
+    if model.ends_with(":free") {
+        // The maker's rules match by prefix, and would charge for a gateway's free route.
+        return find(Some("openrouter"), model);
+    }
     provider
         .and_then(|provider| find(Some(provider), model))
         .or_else(|| find(None, bare))

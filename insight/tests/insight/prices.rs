@@ -72,6 +72,12 @@ fn an_unknown_or_local_model_has_the_agents_cost_or_none() {
     assert_eq!(recorded(SONNET, CallKind::CostOnly), Some(0.25));
 }
 
+#[test]
+fn a_free_route_is_not_charged_its_makers_price() {
+    assert!(listed(Session::on("google/gemini-2.5-pro-exp-03-25")) > Some(0.0));
+    assert!(listed(Session::on("google/gemini-2.5-pro-exp-03-25:free")) <= Some(0.0));
+}
+
 const OWN: &str = r#"{
   "House": {"input_mtok": 1.5, "output_mtok": 4},
   "proxy/claude-sonnet-4-5": {"input_mtok": 2, "output_mtok": 4},
