@@ -1,11 +1,11 @@
 //! The commands, run as whole processes.
 #![cfg(test)]
 
+mod docs;
 #[cfg(unix)]
 mod faults;
 mod formats;
 mod home;
-#[cfg(test)]
 mod html;
 mod options;
 mod planted;

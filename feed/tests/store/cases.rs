@@ -16,7 +16,7 @@ fn fits(expected: &Value, row: &Value) -> bool {
     })
 }
 
-fn check(Case { name, steps, .. }: &Case, rows: &[StepRow]) {
+pub(crate) fn check(Case { name, steps, .. }: &Case, rows: &[StepRow]) {
     let mut left: Vec<_> = rows.iter().map(|row| serde_json::to_value(row).unwrap()).collect();
     let mut pairs = BTreeSet::new();
     for expected in steps {

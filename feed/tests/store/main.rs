@@ -9,5 +9,6 @@ mod formats;
 mod incremental;
 mod model;
 mod operations;
+mod released;
 mod support;
 mod upkeep;

@@ -1,0 +1,81 @@
+//! A store of each released format opens whole, and today's readers agree with its keys.
+
+use std::fs;
+use std::path::Path;
+
+use stepfeed_contract::ReadRequest;
+use stepfeed_feed::Feed;
+
+use crate::cases::check;
+use crate::support::{Case, Scratch, T0, case, rows, scan, without_cursors};
+
+/// What each store in `tests/stores` has read. These cases must not change.
+const CASES: [&str; 12] = [
+    "claude-code-advisor-iterations",
+    "claude-code-compaction",
+    "claude-code-constant-message-id",
+    "codex-compaction-usage-record",
+    "codex-v0-94-fork",
+    "gemini-subagent",
+    "kimi-code-fork",
+    "kimi-py-subagent",
+    "omp-subagent-fork",
+    "opencode-oldest-layout",
+    "pi-cache-warm",
+    "zoo-cli-condense",
+];
+
+fn all_cases() -> Case {
+    let (files, steps): (Vec<_>, Vec<_>) = CASES
+        .map(case)
+        .into_iter()
+        .map(|Case { name, files, mut steps }| {
+            for step in steps.iter_mut().filter(|step| step["lane"].is_string()) {
+                step["lane"] = format!("{name} {}", step["lane"]).into();
+            }
+            (files, steps)
+        })
+        .unzip();
+    Case { name: "released".into(), files: files.into_iter().flatten().collect(), steps: steps.concat() }
+}
+
+fn stores_folder() -> &'static Path {
+    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stores"))
+}
+
+#[test]
+fn every_released_format_opens_whole() {
+    let expected = all_cases();
+    let stores: Vec<_> = stores_folder().read_dir().unwrap().map(|it| it.unwrap().path()).collect();
+    assert!(!stores.is_empty());
+    for store in stores {
+        let scratch = Scratch::with(&expected.files);
+        fs::copy(&store, scratch.path("store.db")).unwrap();
+        let feed = Feed::open(scratch.path("store.db")).unwrap().with_clock(|| T0);
+        feed.check().unwrap();
+        let stored = rows(&feed);
+        check(&expected, &stored);
+        assert!(!feed.read(&ReadRequest::default()).unwrap().rows.is_empty());
+
+        scratch.scan();
+        for session in scratch.feed.list_sessions().unwrap() {
+            let calls = |feed: &Feed| feed.calls(&session.harness, &session.session).unwrap();
+            assert_eq!(calls(&feed), calls(&scratch.feed), "{store:?}");
+        }
+        assert_eq!(without_cursors(stored.clone()), without_cursors(scratch.rows()), "{store:?}");
+        scan(&feed, &scratch.stores());
+        assert_eq!(rows(&feed), stored, "{store:?}");
+    }
+}
+
+#[test]
+#[ignore = "writes tests/stores/new.db: run it when the format changes, and name the file for its version"]
+fn write_a_store_of_the_current_format() {
+    let (expected, path) = (all_cases(), stores_folder().join("new.db"));
+    let feed = Feed::open(&path).unwrap().with_clock(|| T0);
+    scan(&feed, &Scratch::with(&expected.files).stores());
+    check(&expected, &rows(&feed));
+    drop(feed);
+    let without_scratch_paths = "UPDATE sources SET path = 'gone'; VACUUM";
+    rusqlite::Connection::open(path).unwrap().execute_batch(without_scratch_paths).unwrap();
+}
