@@ -14,6 +14,8 @@ use crate::store::chunks::{self, Packed};
 use crate::store::sessions::{self, Session};
 use crate::{Error, Feed};
 
+const BATCH_CALLS: usize = 256;
+
 /// What is known of a session without loading its calls.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct SessionInfo {
@@ -50,10 +52,10 @@ impl Feed {
     pub fn calls(&self, harness: &str, session: &str) -> Result<Vec<Call>> {
         let packed = self.snapshot(|db| {
             let session = Session::load(db, sessions::id(harness, session))?;
-            session.map_or(Ok(Vec::new()), |session| load_packed(db, &session))
+            session.map(|session| Packed::load(db, &session)).transpose()
         })?;
         let mut calls = Vec::new();
-        packed.iter().try_for_each(|chunk| chunk.unpack_into(&mut calls))?;
+        packed.map_or(Ok(()), |packed| packed.unpack_into(&mut calls))?;
         Ok(calls)
     }
 
@@ -78,12 +80,22 @@ impl Feed {
         merge: impl Fn(Sum, Sum) -> Sum,
     ) -> Result<Sum> {
         let sums: Vec<_> = self.snapshot(|db| {
-            let sessions = Session::select(db, select)?;
-            let packed = sessions.into_iter().map(move |session| load_packed(&*db, &session));
-            let fold = |(mut sum, mut calls): (Sum, Vec<Call>), packed: Result<Vec<Packed>>| {
-                calls.clear();
-                packed?.iter().try_for_each(|chunk| chunk.unpack_into(&mut calls))?;
-                add(&mut sum, &calls);
+            let mut sessions = Session::select(db, select)?;
+            // In the order of the table, and many small ones at a time: the threads share one connection.
+            sessions.sort_by_key(|session| session.heads.first().map(|head| head.id));
+            let mut calls = 0;
+            let batches = sessions.split_inclusive(|session| {
+                calls = if calls >= BATCH_CALLS { 0 } else { calls } + session.calls();
+                calls >= BATCH_CALLS
+            });
+            let packed = batches.map(move |batch| -> Result<Vec<_>> {
+                batch.iter().map(|session| Packed::load(&*db, session)).collect()
+            });
+            let fold = |(mut sum, mut calls): (Sum, Vec<Call>), batch: Result<Vec<Packed>>| {
+                for session in batch? {
+                    session.unpack_into(&mut calls)?;
+                    add(&mut sum, &calls);
+                }
                 Ok((sum, calls))
             };
             packed.par_bridge().try_fold(|| (empty(), Vec::new()), fold).collect::<Result<_>>()
@@ -115,10 +127,6 @@ impl Feed {
             Ok(Ok(()))
         })?
     }
-}
-
-fn load_packed(db: &Connection, session: &Session) -> Result<Vec<Packed>> {
-    session.heads.iter().map(|head| Packed::load(db, head.id)).collect()
 }
 
 /// Merges chunks by time, and loads each only when its time has come.

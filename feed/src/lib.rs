@@ -10,6 +10,7 @@ mod forget;
 mod health;
 mod history;
 mod operations;
+mod readers;
 mod scan;
 mod store;
 mod subscriptions;

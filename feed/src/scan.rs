@@ -2,21 +2,18 @@
 
 use std::cmp::Reverse;
 use std::path::PathBuf;
-use std::sync::{Mutex, mpsc};
-use std::thread;
 
-use stepfeed_harnesses::{Found, Position, ReadError, ReadOptions, Reading, Refused, Source};
+use stepfeed_harnesses::{Found, Position, ReadOptions, Reading, Refused, Source};
 
 use crate::Feed;
 use crate::error::Result;
-use crate::store::{Origin, lock, sources};
+use crate::readers::{News, read_in_parallel};
+use crate::store::{Origin, sources};
 use crate::writer::Writer;
 
 /// A long import commits after this many bytes of sources, so that an interruption loses little
 /// and other processes get their turn.
 const BYTES_PER_COMMIT: u64 = 2 << 30;
-/// How far the reading threads may run ahead of the store. This bounds the memory of an import.
-const QUEUED_READINGS: usize = 16;
 
 /// What a scan did.
 #[derive(Debug, Default)]
@@ -46,13 +43,15 @@ impl Feed {
     /// If the store cannot be read or written.
     pub fn scan(
         &self,
-        found: Found,
+        mut found: Found,
         options: ReadOptions,
         mut on_progress: impl FnMut(Progress),
     ) -> Result<Scan> {
         let mut scan = Scan { refused: found.refused, ..Scan::default() };
         let now_ms = self.now_ms();
         let mut stale = Vec::new();
+        // In the order of the table, each of its pages is read once.
+        found.sources.sort_by_cached_key(|source| sources::id(&source.path));
         self.snapshot(|db| {
             found.sources.into_iter().try_for_each(|source| {
                 let position = sources::freshness(db, &source.path)?;
@@ -66,7 +65,7 @@ impl Feed {
         })?;
 
         // The largest go first, so that no core is left alone with one at the end.
-        stale.sort_by_key(|source| Reverse(source.size));
+        stale.sort_by_key(|source| Reverse(source.size >> 20));
         let total = stale.iter().map(|source| source.size).sum();
         let mut done = 0;
         let mut on_done = |source: &Source| {
@@ -88,11 +87,14 @@ impl Feed {
                         position => jobs.push((source, position)),
                     }
                 }
-                read_in_parallel(jobs, options, |source, news| {
-                    if matches!(news, News::Ended(_)) {
-                        on_done(source);
+                read_in_parallel(jobs, options, |parcel| {
+                    for (source, news) in parcel {
+                        if matches!(news, News::Ended(_)) {
+                            on_done(source);
+                        }
+                        scan.take(writer, source, news)?;
                     }
-                    scan.take(writer, source, news)
+                    writer.flush()
                 })
             })?;
         }
@@ -114,47 +116,12 @@ fn needs_reading(source: &Source, position: &Position, now_ms: u64) -> bool {
     position.stamp != Some(source.stamp) || position.revisit_at_ms.is_some_and(|at| at <= now_ms)
 }
 
-/// What a reading thread has to say about a source.
-enum News {
-    Read(Reading),
-    Ended(std::result::Result<(), ReadError>),
-}
-
-/// Reads the sources on all cores, and passes their news to `take` on this thread, until it fails.
-fn read_in_parallel(
-    jobs: Vec<(&Source, Option<Position>)>,
-    options: ReadOptions,
-    mut take: impl FnMut(&Source, News) -> Result<()>,
-) -> Result<()> {
-    let threads = rayon::current_num_threads().min(jobs.len());
-    let jobs = Mutex::new(jobs.into_iter());
-    let next_job = || lock(&jobs).next();
-    thread::scope(|scope| {
-        let (sender, receiver) = mpsc::sync_channel(QUEUED_READINGS);
-        for _ in 0..threads {
-            let sender = sender.clone();
-            thread::Builder::new().spawn_scoped(scope, move || {
-                let send = |source, news| sender.send((source, news)).is_ok();
-                while let Some((source, position)) = next_job() {
-                    let mut deliver = |reading| _ = send(source, News::Read(reading));
-                    if !send(source, News::Ended(source.read(position, options, &mut deliver))) {
-                        break;
-                    }
-                }
-            })?;
-        }
-        drop(sender);
-        receiver.into_iter().try_for_each(|(source, news)| take(source, news))
-    })
-}
-
 impl Scan {
     fn take(&mut self, writer: &mut Writer, source: &Source, news: News) -> Result<()> {
         match news {
             News::Read(Reading { sightings, position }) => {
                 let origin = Origin::Source(sources::id(&source.path));
                 sightings.into_iter().try_for_each(|sighting| writer.add(sighting, origin))?;
-                writer.flush()?;
                 self.note_revisit(source, &position);
                 sources::save(writer.db(), &source.path, position)?;
             }

@@ -58,6 +58,22 @@ pub(crate) fn open(path: &Path) -> Result<(File, Metadata), ReadError> {
     Ok((File::open(path)?, metadata))
 }
 
+/// Reads at an offset, and leaves the file's own position as it was.
+#[cfg(unix)]
+pub(crate) fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<usize> {
+    std::os::unix::fs::FileExt::read_at(file, bytes, offset)
+}
+
+#[cfg(not(unix))]
+pub(crate) fn read_at(mut file: &File, bytes: &mut [u8], offset: u64) -> io::Result<usize> {
+    use std::io::{Seek, SeekFrom};
+    let position = file.stream_position()?;
+    file.seek(SeekFrom::Start(offset))?;
+    let length = file.read(bytes)?;
+    file.seek(SeekFrom::Start(position))?;
+    Ok(length)
+}
+
 /// The plain bytes of `file`, if its name says that it is compressed.
 pub(crate) fn decompress<'a>(
     path: &Path,

@@ -3,6 +3,7 @@
 use rusqlite::Connection;
 use stepfeed_harnesses::Call;
 
+use super::sessions::Session;
 use super::{Record, codec};
 use crate::error::{Error, Result};
 
@@ -15,17 +16,25 @@ pub(crate) fn load(db: &Connection, id: ChunkId) -> Result<Vec<Record>> {
     codec::decode(codec::blob(row, 0)?, codec::blob(row, 1)?)
 }
 
-/// A chunk's calls, still encoded, so that decoding needs no connection.
-pub(crate) struct Packed(Vec<u8>);
+/// A session's calls, still encoded, so that decoding needs no connection.
+pub(crate) struct Packed {
+    chunks: Vec<Vec<u8>>,
+    calls: usize,
+}
 
 impl Packed {
-    pub(crate) fn load(db: &Connection, id: ChunkId) -> Result<Self> {
+    pub(crate) fn load(db: &Connection, session: &Session) -> Result<Self> {
         let mut statement = db.prepare_cached("SELECT calls FROM chunks WHERE id = ?")?;
-        Ok(Self(statement.query_row([id], |row| row.get(0))?))
+        let chunks =
+            session.heads.iter().map(|head| statement.query_row([head.id], |row| row.get(0)));
+        Ok(Self { chunks: chunks.collect::<rusqlite::Result<_>>()?, calls: session.calls() })
     }
 
-    pub(crate) fn unpack_into(&self, calls: &mut Vec<Call>) -> Result<()> {
-        codec::decode_calls(&self.0, calls)
+    /// Replaces the content of `calls`, whose memory is used again.
+    pub(crate) fn unpack_into(self, calls: &mut Vec<Call>) -> Result<()> {
+        calls.clear();
+        calls.reserve_exact(self.calls);
+        self.chunks.into_iter().try_for_each(|chunk| codec::decode_calls(&chunk, calls))
     }
 }
 

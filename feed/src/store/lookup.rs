@@ -1,6 +1,6 @@
 //! Which chunks may hold the call that has a hash.
 //!
-//! An entry is 32 bits of the hash and a chunk's id, and ten more bits choose its bucket. So a match
+//! An entry is 32 bits of the hash and a chunk's id, and eleven more bits choose its bucket. So a match
 //! is only a hint, and the caller checks the chunk. One more call rewrites two small buckets.
 
 use rusqlite::Connection;
@@ -9,7 +9,7 @@ use super::chunks::ChunkId;
 use super::codec;
 use crate::error::Result;
 
-const BUCKETS: usize = 1_024;
+const BUCKETS: usize = 2_048;
 
 /// The buckets that one transaction has used.
 pub(crate) struct Lookup {

@@ -118,6 +118,10 @@ impl Session {
         id(&self.info.harness, &self.info.session)
     }
 
+    pub(crate) fn calls(&self) -> usize {
+        self.heads.iter().map(|head| head.calls).sum()
+    }
+
     pub(crate) fn reads_cache(&self) -> bool {
         self.heads.iter().any(|head| head.cache_read > 0)
     }

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::cases::check;
 use crate::support::{Scratch, T0, TRANSCRIPT, case, lines, response, responses, zoo_task};
 
 /// Reads `middle` as the second line of three.
@@ -144,4 +145,28 @@ fn a_bad_count_in_a_whole_document_costs_one_message() {
     scratch.write(".gemini/tmp/p/chats/s.json", chat.to_string());
     assert_eq!(scratch.refs(), ["a", "c"]);
     assert!(scratch.skipped()[0].starts_with("message 1: "));
+}
+
+#[test]
+fn in_every_agents_lines_a_call_survives_being_glued_to_a_torn_record() {
+    for name in ["codex-v0-46", "gemini-subagent", "kimi-code-early", "kimi-py-subagent", "pi-fork"]
+    {
+        let mut case = case(name);
+        for (_, content) in
+            case.files.iter_mut().filter(|it| it.0.extension() == Some("jsonl".as_ref()))
+        {
+            let text = String::from_utf8(std::mem::take(content)).unwrap();
+            let mut previous = "";
+            for line in text.lines() {
+                // A crash wrote a part of the previous record again, up to the inside of a string.
+                let end = previous.rfind('"').filter(|_| line.contains("utput"));
+                content.extend(end.map_or("", |end| &previous[..end]).bytes());
+                content.extend(format!("{line}\n").bytes());
+                previous = line;
+            }
+        }
+        let scratch = Scratch::with(&case.files);
+        check(&case, &scratch.rows());
+        assert!(!scratch.skipped().is_empty(), "{name}");
+    }
 }

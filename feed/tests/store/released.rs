@@ -36,7 +36,11 @@ fn all_cases() -> Case {
             (files, steps)
         })
         .unzip();
-    Case { name: "released".into(), files: files.into_iter().flatten().collect(), steps: steps.concat() }
+    Case {
+        name: "released".into(),
+        files: files.into_iter().flatten().collect(),
+        steps: steps.concat(),
+    }
 }
 
 fn stores_folder() -> &'static Path {

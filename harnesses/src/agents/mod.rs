@@ -105,6 +105,16 @@ fn ends_in(below_root: &[&str], endings: &[&str]) -> bool {
     below_root.last().is_some_and(|name| endings.iter().any(|ending| name.ends_with(ending)))
 }
 
+/// `name:1:2`, several times faster than `format!` makes it.
+fn numbered(name: &str, numbers: &[u64]) -> String {
+    let mut text = String::with_capacity(name.len() + 10 * numbers.len());
+    text.push_str(name);
+    for &number in numbers {
+        text.extend([":", itoa::Buffer::new().format(number)]);
+    }
+    text
+}
+
 /// The known path whose hash names a folder.
 fn path_with_digest<'a, Digest: AsRef<[u8]>>(
     hex: &str,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use stepfeed_zoo_adapter::{Error, MESSAGES_FILE, Os, Product, Task, UnknownKinds, read_task};
 
-use super::{Agent, Claim, Folder};
+use super::{Agent, Claim, Folder, numbered};
 use crate::json::trim;
 use crate::output::{Draft, Output};
 use crate::sighting::key;
@@ -83,7 +83,7 @@ fn calls(source: &Source, task: &Task, out: &mut Output) {
     };
     let steps = task.steps.iter().map(|step| Draft {
         order: step.position as u64,
-        step_ref: format!("{id}:{}", step.ts),
+        step_ref: numbered(id, &[step.ts]),
         at_ms: Some(step.ts),
         labels: Labels {
             provider: step.provider.as_deref(),
@@ -114,7 +114,7 @@ fn calls(source: &Source, task: &Task, out: &mut Output) {
         draft.key = key(&[], &[first, earlier]);
         draft.rank[0] = u64::from(source.harness != Product::Roo.harness());
         if earlier > 0 {
-            draft.step_ref = format!("{}:{earlier}", draft.step_ref);
+            draft.step_ref = numbered(&draft.step_ref, &[earlier]);
         }
         let position = draft.order;
         if let Err(reason) = out.call(draft) {

@@ -10,10 +10,9 @@ use std::marker::PhantomData;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{Deserialize, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
+use super::MAX_TEXT_BYTES;
 use crate::MAX_TOKENS;
 
-/// No name, id or path is longer. A longer string is a body in the wrong place.
-const MAX_TEXT_BYTES: usize = 4_096;
 /// Bounds the memory of one parsed record.
 const MAX_LIST_OBJECTS: usize = 100_000;
 

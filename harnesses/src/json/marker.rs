@@ -4,6 +4,7 @@
 //! can match in a nested object, so a match decides nothing but that the line is parsed.
 
 use memchr::memmem::Finder;
+use serde::Deserialize;
 
 /// A searcher for a fixed text, built once.
 macro_rules! finder {
@@ -20,8 +21,20 @@ pub(crate) fn head(line: &[u8], length: usize) -> &[u8] {
     line.get(..length).unwrap_or(line)
 }
 
+/// The last `length` bytes of a line, or all of a shorter one.
+pub(crate) fn tail(line: &[u8], length: usize) -> &[u8] {
+    &line[line.len().saturating_sub(length)..]
+}
+
 /// The rest of the line, from the value of the first member that has this quoted name.
 pub(crate) fn member_value<'a>(line: &'a [u8], quoted_name: &Finder<'_>) -> Option<&'a [u8]> {
     let after_name = line.get(quoted_name.find(line)? + quoted_name.needle().len()..)?;
     Some(after_name.trim_ascii_start().strip_prefix(b":")?.trim_ascii_start())
+}
+
+/// Parses the value that `text` starts with, and returns it with what follows.
+pub(crate) fn leading_value<'a, T: Deserialize<'a>>(text: &'a [u8]) -> Option<(T, &'a [u8])> {
+    let text = simdutf8::basic::from_utf8(text).ok()?;
+    let mut values = serde_json::Deserializer::from_str(text).into_iter();
+    Some((values.next()?.ok()?, text.as_bytes().get(values.byte_offset()..)?))
 }

@@ -11,45 +11,56 @@ use std::path::Path;
 use serde::Deserialize;
 
 pub(crate) use loose::{Count, Flag, List, Number, Object, Rare, Text, Time};
-pub(crate) use marker::{finder, head, member_value};
+pub(crate) use marker::{finder, head, leading_value, member_value, tail};
 pub(crate) use salvage::glued_records;
 pub(crate) use slim::Slimmer;
 
 use crate::{ReadError, file};
 
-/// A record or document up to this size is parsed as it is. A larger one is slimmed first.
+/// No name, id or path is longer. A longer string is a body.
+const MAX_TEXT_BYTES: usize = 1_024;
+/// From this size on, dropping the bodies and parsing the rest is faster than parsing it all.
+const SLIM_FIRST_BYTES: usize = 4_096;
+/// A record or document above this size is never held whole, but slimmed as it streams by.
 pub(crate) const MAX_PLAIN_BYTES: usize = 2 * 1024 * 1024;
 pub(crate) const TOO_LARGE: &str = "it is over 32 MiB even without its long strings";
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
+fn is_padding(byte: &u8) -> bool {
+    *byte == 0 || byte.is_ascii_whitespace()
+}
+
 /// Strips what editors and crashes put around a record: white space, a byte order mark and NULs.
 pub(crate) fn trim(mut record: &[u8]) -> &[u8] {
-    let is_padding = |byte: &u8| *byte == 0 || byte.is_ascii_whitespace();
     record = record.strip_prefix(BYTE_ORDER_MARK).unwrap_or(record);
     let start = record.iter().position(|byte| !is_padding(byte)).unwrap_or(record.len());
     let end = record.iter().rposition(|byte| !is_padding(byte)).map_or(start, |last| last + 1);
     &record[start..end]
 }
 
-/// Parses a JSON object. If damage inside its strings is in the way, it is mended in `spare` first.
+/// Room for the copies of a record that its parsed form may borrow from.
+#[derive(Default)]
+pub(crate) struct Spare {
+    slimmed: Vec<u8>,
+    mended: Vec<u8>,
+}
+
+/// Parses a JSON object. If damage inside its strings is in the way, that is mended first.
 ///
 /// `Record` must be built of this module's loose types, whose errors never quote the input.
 pub(crate) fn parse<'a, Record: Deserialize<'a> + Default>(
     json: &'a [u8],
-    spare: &'a mut Vec<u8>,
+    Spare { slimmed, mended }: &'a mut Spare,
 ) -> Result<Record, String> {
-    // One vectorised check of the whole record is faster than serde_json's check of each name.
-    let parsed = match simdutf8::basic::from_utf8(json) {
-        Ok(text) => serde_json::from_str::<Object<Record>>(text),
-        Err(_) => serde_json::from_slice(json),
-    };
-    let parsed = parsed.or_else(|error| {
-        let mut slimmer = Slimmer::default();
-        slimmer.feed(json);
-        *spare = slimmer.finish().unwrap_or_default();
-        // The first error is the one whose position is true of the file.
-        serde_json::from_slice(spare).map_err(|_| error)
-    });
+    if json.len() > SLIM_FIRST_BYTES {
+        *slimmed = Slimmer::copy(json, false);
+    }
+    let parsed =
+        parse_as_is::<Record>(if slimmed.is_empty() { json } else { slimmed }).or_else(|_| {
+            *mended = Slimmer::copy(json, true);
+            // The last try is for an error whose position is true of the file.
+            parse_as_is(mended).or_else(|_| parse_as_is(json))
+        });
     let describe = |error: serde_json::Error| {
         // A record is mostly one line, and the caller knows which.
         let reason = error.to_string().replace(" at line 1 column ", " at column ");
@@ -58,11 +69,21 @@ pub(crate) fn parse<'a, Record: Deserialize<'a> + Default>(
     parsed.map_err(describe)?.into_inner().ok_or_else(|| "it is not a JSON object".to_owned())
 }
 
+fn parse_as_is<'a, Record: Deserialize<'a> + Default>(
+    json: &'a [u8],
+) -> serde_json::Result<Object<Record>> {
+    // One vectorised check of the whole record is faster than serde_json's check of each name.
+    match simdutf8::basic::from_utf8(json) {
+        Ok(text) => serde_json::from_str(text),
+        Err(_) => serde_json::from_slice(json),
+    }
+}
+
 /// The bytes of a file that holds one JSON value, slimmed if it is large.
 #[derive(Default)]
 pub(crate) struct Document {
     json: Vec<u8>,
-    spare: Vec<u8>,
+    spare: Spare,
     modified_ms: u64,
 }
 
@@ -77,7 +98,7 @@ impl Document {
             std::io::copy(&mut file, &mut slimmer)?;
             json = slimmer.finish().ok_or_else(|| ReadError::Json(TOO_LARGE.to_owned()))?;
         }
-        Ok(Self { json, spare: Vec::new(), modified_ms: file::modified_ms(&metadata) })
+        Ok(Self { json, spare: Spare::default(), modified_ms: file::modified_ms(&metadata) })
     }
 
     /// Reads a side file. One that is missing or damaged only leaves some facts unknown.

@@ -33,6 +33,16 @@ pub(crate) trait LineReader: Clone + Serialize + DeserializeOwned {
     fn take(&mut self, record: Self::Record<'_>, number: u64, out: &mut Output)
     -> Result<(), Skip>;
 
+    /// Takes a wanted line without parsing all of it, if the line is laid out so that it can.
+    fn take_quickly(
+        &mut self,
+        _line: &[u8],
+        _number: u64,
+        _out: &mut Output,
+    ) -> Option<Result<(), Skip>> {
+        None
+    }
+
     /// Called at the end of the file as it is now. More lines may follow in a later read.
     fn pause(&self, _modified_ms: u64, _out: &mut Output) {}
 }
@@ -52,7 +62,8 @@ pub(crate) fn read<R: LineReader>(
     fresh: R,
     out: &mut Output,
 ) -> Result<(), ReadError> {
-    let (file, metadata) = file::open(path)?;
+    let file = File::open(path)?;
+    let metadata = file.metadata()?;
     let premises = xxhash_rust::xxh3::xxh3_64(&postcard::to_stdvec(&fresh).unwrap_or_default());
     let mut pass = Pass { reader: fresh, progress: Progress::default(), out };
     let unfinished = match file::decompress(path, &file)? {
@@ -164,6 +175,9 @@ fn record<R: LineReader>(
     if text.is_empty() || (matches!(text, [b'{', .., b'}']) && !reader.wants(text)) {
         return Ok(());
     }
-    let mut spare = Vec::new();
+    if let Some(taken) = reader.take_quickly(text, number, out) {
+        return Ok(taken?);
+    }
+    let mut spare = json::Spare::default();
     Ok(reader.take(json::parse(text, &mut spare)?, number, out)?)
 }

@@ -1,14 +1,14 @@
 //! Telling a file that has grown from one that was rewritten.
 
 use std::fs::{File, Metadata};
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io;
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::file;
 
-const FINGERPRINT_BYTES: u64 = 1_024;
+const FINGERPRINT_BYTES: usize = 1_024;
 
 /// The end of the last whole line that was read.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -27,17 +27,13 @@ pub(super) struct Fingerprint {
 }
 
 impl Fingerprint {
-    /// Leaves the file's own position as it was.
-    pub(super) fn take(mut file: &File, metadata: &Metadata, offset: u64) -> io::Result<Self> {
-        let resume_at = file.stream_position()?;
-        let start = offset.saturating_sub(FINGERPRINT_BYTES);
-        let mut bytes = Vec::with_capacity(FINGERPRINT_BYTES as usize + 1);
-        file.seek(SeekFrom::Start(start))?;
-        file.take(offset - start).read_to_end(&mut bytes)?;
-        file.seek(SeekFrom::Start(resume_at))?;
+    pub(super) fn take(file: &File, metadata: &Metadata, offset: u64) -> io::Result<Self> {
+        let start = offset.saturating_sub(FINGERPRINT_BYTES as u64);
+        let bytes = &mut [0; FINGERPRINT_BYTES][..(offset - start) as usize];
+        let length = file::read_at(file, bytes, start)?;
         Ok(Self {
             identity: file::identity(metadata),
-            before_offset: xxh3_64(&bytes),
+            before_offset: xxh3_64(&bytes[..length]),
             size: metadata.len(),
             stamp: file::stamp(metadata),
         })

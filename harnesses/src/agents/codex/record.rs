@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 use stepfeed_contract::Tokens;
 
-use crate::json::{Count, Number, Object, Rare, Text, Time, finder, head, member_value};
+use crate::json::{
+    Count, Number, Object, Rare, Text, Time, finder, head, leading_value, member_value, tail,
+};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -146,7 +148,21 @@ pub(super) fn is_bulk(line: &[u8]) -> bool {
             && kind(outer).is_some_and(|event| {
                 event.len() > 8 && !WANTED_EVENTS.iter().any(|start| event.starts_with(start))
             });
-    // After a crash, a count can be glued to a torn line. Unlike a body, it ends in no string.
-    let tail = line.get(line.len().saturating_sub(2_048)..).unwrap_or(line);
-    is_bulk && (line.ends_with(b"\"}}") || finder!(r#""token_count""#).find(tail).is_none())
+    // After a crash, a count can be glued to a torn line. Unlike a body, it ends in no string or array.
+    is_bulk
+        && (matches!(line, [.., b'"' | b']', b'}', b'}'])
+            || finder!(r#""token_count""#).find(tail(line, 2_048)).is_none())
+}
+
+/// The time and `info` of a `token_count`, if they come where Codex puts them. These lines are most
+/// of what is parsed, and half of each is about rate limits.
+pub(super) fn token_count(line: &[u8]) -> Option<(Option<u64>, Object<Info>)> {
+    let opening = finder!(r#"{"type":"token_count","info":"#);
+    let at = opening.find(head(line, 192))?;
+    let (time, between) = leading_value::<Time<'_>>(line[..at].strip_prefix(br#"{"timestamp":"#)?)?;
+    let (info, rest) = leading_value(&line[at + opening.needle().len()..])?;
+    let is_alone = between.ends_with(br#","type":"event_msg","payload":"#)
+        && !between.contains(&b'{')
+        && finder!(r#""payload""#).find(rest).is_none();
+    (is_alone && line.ends_with(b"}}")).then(|| (time.ms(), info))
 }

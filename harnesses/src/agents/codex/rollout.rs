@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::HARNESS;
-use super::record::{Counts, Info, Payload, Record, is_bulk};
-use crate::agents::{ABANDONED_AFTER_MS, release};
-use crate::json::Text;
+use super::record::{Counts, Info, Payload, Record, is_bulk, token_count};
+use crate::agents::{ABANDONED_AFTER_MS, numbered, release};
+use crate::json::{Object, Text};
 use crate::lines::LineReader;
 use crate::output::{Draft, Output, Skip};
 use crate::sighting::key;
@@ -68,9 +68,7 @@ impl LineReader for Rollout {
 
     fn take(&mut self, record: Record<'_>, number: u64, out: &mut Output) -> Result<(), Skip> {
         let (payload, at_ms) = (&*record.payload, record.timestamp.ms());
-        if let Some((before, now)) = self.burst_at_ms.zip(at_ms) {
-            self.burst_at_ms = Some(now).filter(|now| now.saturating_sub(before) < REPLAY_GAP_MS);
-        }
+        self.note_time(at_ms);
         match (record.r#type.get(), payload.r#type.get()) {
             (Some("session_meta"), _) if !self.has_header => self.header(payload, at_ms),
             (Some("turn_context"), _) => {
@@ -86,7 +84,7 @@ impl LineReader for Rollout {
                 self.after_compaction = true;
             }
             (Some("event_msg"), Some("token_count")) => {
-                return payload.info.get().map_or(Ok(()), |it| self.count(it, at_ms, number, out));
+                return self.count(&payload.info, at_ms, number, out);
             }
             (Some("event_msg"), Some("task_started")) => self.enter_turn(&payload.turn_id),
             (Some("event_msg"), Some("task_complete" | "turn_aborted")) => self.release(out)?,
@@ -100,6 +98,17 @@ impl LineReader for Rollout {
             _ => {}
         }
         Ok(())
+    }
+
+    fn take_quickly(
+        &mut self,
+        line: &[u8],
+        number: u64,
+        out: &mut Output,
+    ) -> Option<Result<(), Skip>> {
+        let (at_ms, info) = token_count(line)?;
+        self.note_time(at_ms);
+        Some(self.count(&info, at_ms, number, out))
     }
 
     fn pause(&self, modified_ms: u64, out: &mut Output) {
@@ -135,6 +144,12 @@ impl Rollout {
         self.burst_at_ms = at_ms.filter(|_| self.thread.is_fork);
         self.may_repeat_parent = header.history_base.is_some()
             && header.cli_version.get().and_then(release) >= Some(FIRST_WITH_USAGE_RECORDS);
+    }
+
+    fn note_time(&mut self, at_ms: Option<u64>) {
+        if let Some((before, now)) = self.burst_at_ms.zip(at_ms) {
+            self.burst_at_ms = Some(now).filter(|now| now.saturating_sub(before) < REPLAY_GAP_MS);
+        }
     }
 
     fn enter_turn(&mut self, id: &Text<'_>) {
@@ -207,11 +222,12 @@ impl Rollout {
 
     fn count(
         &mut self,
-        info: &Info,
+        info: &Object<Info>,
         at_ms: Option<u64>,
         number: u64,
         out: &mut Output,
     ) -> Result<(), Skip> {
+        let Some(info) = info.get() else { return Ok(()) };
         let total = info.total_token_usage.get().map(|total| {
             [total.input_tokens, total.cached_input_tokens, total.output_tokens, total.total_tokens]
                 .map(|number| number.0)
@@ -229,7 +245,7 @@ impl Rollout {
         let step_ref = match self.turns.last_mut() {
             Some((Some(turn), accepted)) => {
                 *accepted += 1;
-                format!("{turn}:{accepted}")
+                numbered(turn, &[*accepted])
             }
             _ => format!("{}:call:{}", self.thread.id, self.accepted_counts),
         };

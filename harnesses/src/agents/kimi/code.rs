@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Counts, HARNESS, Lineage, STATE_FILE, Usage, WIRE_FILE, made_up_ref, tokens};
 use crate::agents::{Agent, Claim, Folder};
-use crate::json::{self, Document, Object, Text, Time, finder, head, member_value};
+use crate::json::{self, Document, Object, Text, Time, finder, head, member_value, tail};
 use crate::lines::{self, LineReader};
 use crate::output::{Draft, Output, Skip};
 use crate::sighting::key;
@@ -93,7 +93,10 @@ fn indexed_project(session: &Path) -> Option<String> {
     let at = memchr::memmem::find(&index, format!("\"{}\"", file::name(session)).as_bytes())?;
     let start = memchr::memrchr(b'\n', &index[..at]).unwrap_or(0);
     let end = memchr::memchr(b'\n', &index[at..]).map_or(index.len(), |length| at + length);
-    json::parse::<State<'_>>(json::trim(&index[start..end]), &mut Vec::new()).ok()?.work_dir.owned()
+    json::parse::<State<'_>>(json::trim(&index[start..end]), &mut json::Spare::default())
+        .ok()?
+        .work_dir
+        .owned()
 }
 
 #[derive(Default, Deserialize)]
@@ -122,6 +125,7 @@ struct Event<'a> {
 #[derive(Clone, Serialize, Deserialize)]
 struct Used {
     number: u64,
+    step_ref: String,
     at_ms: Option<u64>,
     counts: Counts,
     alias: Option<String>,
@@ -157,11 +161,12 @@ impl LineReader for Wire {
     type Record<'a> = Record<'a>;
 
     fn wants(&mut self, line: &[u8]) -> bool {
-        const MARKS: [&[u8]; 3] =
-            [b"\"full_compaction", b"\"context.apply_compaction", b"\"forked"];
+        const MARKS: [&[u8]; 4] =
+            [b"\"usage", b"\"full_compaction", b"\"context.apply_compaction", b"\"forked"];
         let kind = member_value(head(line, 128), finder!(r#""type""#));
+        // This finds a `step.end`, and a record that is glued to a torn one. Both are short.
         kind.is_none_or(|kind| MARKS.iter().any(|mark| kind.starts_with(mark)))
-            || finder!(r#""usage""#).find(line).is_some()
+            || finder!(r#""usage""#).find(tail(line, 2_048)).is_some()
     }
 
     fn take(&mut self, record: Record<'_>, number: u64, out: &mut Output) -> Result<(), Skip> {
@@ -192,10 +197,12 @@ impl Wire {
         let scope = record.usage_scope.get().filter(|&scope| scope != "turn");
         let is_summary = self.is_compacting && scope == Some("session");
         let side = scope.filter(|_| !is_summary).map(str::to_owned);
+        let (at_ms, counts) = (record.time.ms(), record.usage.counts());
         let used = Used {
             number,
-            at_ms: record.time.ms(),
-            counts: record.usage.counts(),
+            step_ref: made_up_ref(&self.agent, at_ms.unwrap_or(0), counts),
+            at_ms,
+            counts,
             alias: record.model.owned(),
             after_compaction: side.is_none() && std::mem::take(&mut self.after_compaction),
             side,
@@ -236,15 +243,14 @@ impl Wire {
         let model = named.or(meant.map(|(_, model)| model)).or(used.alias.as_ref());
 
         let main = self.main_session.as_str();
-        let subagent = (self.agent != MAIN_AGENT).then(|| format!("{main}/{}", self.agent));
+        let subagent = (self.agent != MAIN_AGENT).then(|| [main, &self.agent].join("/"));
         let own = subagent.as_deref().unwrap_or(main);
         let side = used.side.as_ref().map(|scope| format!("{own}/{scope}-calls"));
-        let step_ref = made_up_ref(&self.agent, used.at_ms.unwrap_or(0), used.counts);
         out.call(Draft {
-            key: key(&[HARNESS, &step_ref], &[]),
+            key: key(&[HARNESS, &used.step_ref], &[]),
             rank: [self.origin[0], self.origin[1], 0, 0],
             order: used.number,
-            step_ref,
+            step_ref: used.step_ref.clone(),
             at_ms: used.at_ms,
             kind: if used.is_summary { CallKind::Summary } else { CallKind::Turn },
             labels: Labels {

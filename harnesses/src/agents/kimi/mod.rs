@@ -8,6 +8,7 @@ use stepfeed_contract::Tokens;
 
 pub(super) use self::cli::KimiCli;
 pub(super) use self::code::KimiCode;
+use super::numbered;
 use crate::json::{Count, Text};
 
 const HARNESS: &str = "kimi";
@@ -53,5 +54,5 @@ fn tokens([input, cache_read, cache_write, output]: Counts) -> Tokens {
 /// A step's name where its record has none. Forks and rewrites keep all of its parts.
 fn made_up_ref(agent: &str, at_ms: u64, counts: Counts) -> String {
     let [input, read, written, output] = counts.map(Option::unwrap_or_default);
-    format!("{agent}:{at_ms}:{input}:{read}:{written}:{output}")
+    numbered(agent, &[at_ms, input, read, written, output])
 }

@@ -192,7 +192,7 @@ impl Table<'_> {
             return Ok(());
         }
 
-        let mut spare = Vec::new();
+        let mut spare = json::Spare::default();
         let message: Message<'_> = match json::parse(data, &mut spare) {
             Ok(message) => message,
             Err(reason) => {

@@ -121,7 +121,7 @@ impl Part {
     /// `None` unless the part is the end of a call.
     pub(super) fn parse(id: &str, json: &[u8]) -> Option<Self> {
         crate::json::finder!(r#""step-finish""#).find(json)?;
-        let mut spare = Vec::new();
+        let mut spare = crate::json::Spare::default();
         let part: PartRecord<'_> = crate::json::parse(crate::json::trim(json), &mut spare).ok()?;
         let usage = part.tokens.into_inner().filter(|_| part.r#type.is("step-finish"))?;
         Some(Self { id: id.to_owned(), usage, cost: part.cost })
