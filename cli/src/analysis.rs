@@ -56,10 +56,14 @@ impl Context {
             note(format_args!("Its agents: {}.", Vec::from_iter(agents).join(", ")));
             return Ok(());
         }
+        if self.home.is_none() {
+            note("Found no model calls in the paths that were named.");
+            return Ok(());
+        }
         note("Found no model calls of any coding agent. Looked in:");
         let mut places = BTreeMap::<_, Vec<_>>::new();
         for root in self.stores.roots() {
-            places.entry(root.harness().unwrap_or("named")).or_default().push(root.path.display());
+            places.entry(root.harness().unwrap_or_default()).or_default().push(root.path.display());
         }
         for (harness, paths) in places {
             let more = (paths.len() > 1).then(|| format!(" and {} more", paths.len() - 1));

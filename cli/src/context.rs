@@ -90,14 +90,17 @@ impl Context {
 
     /// Brings the store up to date, and returns the status with which a command that succeeds ends.
     pub(crate) fn update(&self) -> Result<ExitCode> {
-        let refused = self.scan(self.stores.find())?.refused;
+        let Scan { refused, skipped, .. } = self.scan(self.stores.find())?;
         if self.has_named_paths && !refused.is_empty() {
             refused.iter().for_each(|refused| note(format_args!("error: {refused}")));
             return Ok(ExitCode::FAILURE);
         }
-        if !refused.is_empty() {
-            let files = wording::counted(refused.len() as u64, "file");
-            note(format_args!("warning: {files} could not be read; `stepfeed doctor` says why"));
+        let counts = [(refused.len() as u64, "file"), (skipped, "record")];
+        let unread = counts.into_iter().filter(|&(count, _)| count > 0);
+        let unread: Vec<_> = unread.map(|(count, noun)| wording::counted(count, noun)).collect();
+        if !unread.is_empty() {
+            let unread = unread.join(" and ");
+            note(format_args!("warning: {unread} could not be read; `stepfeed doctor` says why"));
         }
         Ok(ExitCode::SUCCESS)
     }

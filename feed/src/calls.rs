@@ -131,16 +131,15 @@ impl Feed {
 
 /// Merges chunks by time, and loads each only when its time has come.
 struct TimeOrder {
-    /// For each chunk: the time of its next record, its session's rank, and its id.
+    /// For each chunk: the time of its next record, its rank among all sessions' chunks, and its id.
     queue: BinaryHeap<Reverse<(u64, usize, chunks::ChunkId)>>,
     open: HashMap<chunks::ChunkId, std::vec::IntoIter<Record>, foldhash::fast::RandomState>,
 }
 
 impl TimeOrder {
     fn new(sessions: Vec<Session>) -> Self {
-        let entries = sessions.into_iter().enumerate().flat_map(|(rank, session)| {
-            session.heads.into_iter().map(move |head| Reverse((head.first_ms, rank, head.id)))
-        });
+        let heads = sessions.into_iter().flat_map(|session| session.heads).enumerate();
+        let entries = heads.map(|(rank, head)| Reverse((head.first.0, rank, head.id)));
         Self { queue: entries.collect(), open: HashMap::default() }
     }
 

@@ -18,6 +18,9 @@ pub enum Error {
     /// A later version has changed the store's format.
     #[error("the store has format {0}, which only a newer stepfeed can read")]
     Newer(u32),
+    /// The store needs its side files even to be read.
+    #[error("the store and its folder must be readable and writable")]
+    NotWritable,
     /// The store's file or folder could not be made.
     #[error(transparent)]
     Io(#[from] std::io::Error),
@@ -29,9 +32,11 @@ pub enum Error {
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
         use rusqlite::Error::{FromSqlConversionFailure, InvalidColumnType, QueryReturnedNoRows};
+        use rusqlite::ErrorCode::{CannotOpen, DatabaseCorrupt, NotADatabase, ReadOnly};
         match (error.sqlite_error_code(), error) {
-            (Some(rusqlite::ErrorCode::NotADatabase), _) => Self::NotAStore,
-            (Some(rusqlite::ErrorCode::DatabaseCorrupt), _)
+            (Some(NotADatabase), _) => Self::NotAStore,
+            (Some(CannotOpen | ReadOnly), _) => Self::NotWritable,
+            (Some(DatabaseCorrupt), _)
             | (_, QueryReturnedNoRows | InvalidColumnType(..) | FromSqlConversionFailure(..)) => {
                 Self::Damaged
             }

@@ -20,6 +20,8 @@ const BYTES_PER_COMMIT: u64 = 2 << 30;
 pub struct Scan {
     /// How many sources had something new and were read.
     pub read: usize,
+    /// How many more records are skipped than before. [`Feed::health`] lists them.
+    pub skipped: u64,
     /// What could not be read, ordered by path. The next scan tries it again.
     pub refused: Vec<Refused>,
     /// Sources that need another look even if they do not change, each with its time.
@@ -123,6 +125,10 @@ impl Scan {
                 let origin = Origin::Source(sources::id(&source.path));
                 sightings.into_iter().try_for_each(|sighting| writer.add(sighting, origin))?;
                 self.note_revisit(source, &position);
+                if position.skipped > 0 {
+                    let before = sources::load(writer.db(), &source.path)?.unwrap_or_default();
+                    self.skipped += position.skipped.saturating_sub(before.skipped);
+                }
                 sources::save(writer.db(), &source.path, position)?;
             }
             News::Ended(Ok(())) => self.read += 1,

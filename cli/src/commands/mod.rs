@@ -24,6 +24,12 @@ use crate::context::Context;
 use crate::output::Format;
 
 pub(crate) fn run(Args { command, paths: leading, options }: Args) -> Result<ExitCode> {
+    if let (None, Some(word)) = (&command, leading.paths.first())
+        && word.to_str().is_some_and(|word| word.chars().all(char::is_alphabetic))
+        && !word.exists()
+    {
+        return Err(usage_error(format_args!("{word:?} is neither a command nor a file")));
+    }
     let command = command.unwrap_or(Command::Report(Paths::default()));
     let has_page = matches!(command, Command::Report(_) | Command::Session { .. });
     if options.format == Format::Html && !has_page {

@@ -6,6 +6,9 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::cursor::Issuer;
 
+/// A time in Unix milliseconds, and the order within it.
+pub(crate) type Moment = (u64, u64);
+
 /// Where a record came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Origin {
@@ -38,9 +41,14 @@ impl Record {
         self.call().occurred_at_ms
     }
 
+    /// Its place in its session, as far as it decides its chunk.
+    pub(crate) fn moment(&self) -> Moment {
+        (self.at_ms(), self.sighting.order)
+    }
+
     /// Its place in its session.
-    pub(crate) fn place(&self) -> (u64, u64, &str) {
-        (self.at_ms(), self.sighting.order, &self.call().step_ref)
+    pub(crate) fn place(&self) -> (Moment, &str) {
+        (self.moment(), &self.call().step_ref)
     }
 
     /// The two hashes under which the lookup knows it.

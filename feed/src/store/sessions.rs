@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use stepfeed_contract::Verdict;
 
 use super::chunks::ChunkId;
+use super::record::Moment;
 use super::{Record, codec};
 use crate::SessionInfo;
 use crate::error::Result;
@@ -25,7 +26,7 @@ pub(crate) struct Session {
     pub info: SessionInfo,
     /// The newest cursor among its rows.
     pub last_cursor: u64,
-    /// Its chunks, oldest first. No two share a millisecond.
+    /// Its chunks, oldest first. No two share a moment.
     pub heads: Vec<Head>,
 }
 
@@ -33,8 +34,8 @@ pub(crate) struct Session {
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct Head {
     pub id: ChunkId,
-    pub first_ms: u64,
-    pub last_ms: u64,
+    pub first: Moment,
+    pub last: Moment,
     pub calls: usize,
     pub steps: u64,
     pub busts: u64,
@@ -49,8 +50,8 @@ impl Head {
     pub(crate) fn of(id: ChunkId, records: &[Record]) -> Self {
         let mut head = Self {
             id,
-            first_ms: records.first().map_or(0, Record::at_ms),
-            last_ms: records.last().map_or(0, Record::at_ms),
+            first: records.first().map(Record::moment).unwrap_or_default(),
+            last: records.last().map(Record::moment).unwrap_or_default(),
             calls: records.len(),
             ..Self::default()
         };
@@ -103,8 +104,8 @@ impl Session {
             session: row.get(2)?,
             parent_session: row.get(3)?,
             project: row.get(4)?,
-            first_ms: heads.first().map_or(0, |head| head.first_ms),
-            last_ms: heads.last().map_or(0, |head| head.last_ms),
+            first_ms: heads.first().map_or(0, |head| head.first.0),
+            last_ms: heads.last().map_or(0, |head| head.last.0),
             steps: heads.iter().map(|head| head.steps).sum(),
         };
         Ok(Self { info, last_cursor: row.get::<_, i64>(5)? as u64, heads })

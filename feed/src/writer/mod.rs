@@ -143,8 +143,7 @@ impl<'a> Writer<'a> {
     /// Files a record under a `step_ref` that no other has. The earlier of two calls keeps the plain
     /// one, whichever was seen first. `published` is what the record's cursor stands for.
     fn name(&mut self, mut record: Record, mut published: Option<Step>) -> Result<()> {
-        let seniority =
-            |record: &Record| (record.at_ms(), record.sighting.order, record.sighting.key);
+        let seniority = |record: &Record| (record.moment(), record.sighting.key);
         loop {
             let rival = match self.namesake(record.call())? {
                 None => None,

@@ -10,7 +10,7 @@ use crate::store::{Record, chunks, window};
 impl Workspace<'_> {
     pub(super) fn publish(&mut self) -> Result<()> {
         let mut sessions: Vec<_> = self.sessions.drain().map(|(_, session)| session).collect();
-        sessions.sort_by_key(|session| (session.heads.last().map(|it| it.last_ms), session.id()));
+        sessions.sort_by_key(|session| (session.heads.last().map(|it| it.last), session.id()));
         for mut session in sessions {
             // The heads' sums are still those from before the change.
             let read_cache_before = session.reads_cache();
@@ -119,8 +119,8 @@ impl Workspace<'_> {
     }
 }
 
-/// Where the last piece of an overlong chunk starts. Calls of one millisecond stay together.
+/// Where the last piece of an overlong chunk starts. Calls of one moment stay together.
 fn last_split_point(records: &[Record]) -> Option<usize> {
     let latest = records.len().checked_sub(CHUNK_CALLS).filter(|&latest| latest >= CHUNK_CALLS)?;
-    (1..=latest).rfind(|&index| records[index - 1].at_ms() != records[index].at_ms())
+    (1..=latest).rfind(|&index| records[index - 1].moment() != records[index].moment())
 }

@@ -85,15 +85,15 @@ impl<'a> Workspace<'a> {
     }
 
     pub(super) fn insert(&mut self, record: Record) -> Result<()> {
-        let (at_ms, new_id) = (record.at_ms(), self.meta.last_chunk + 1);
+        let (moment, new_id) = (record.moment(), self.meta.last_chunk + 1);
         let heads = &mut self.session_of(&record)?.heads;
-        if heads.last().is_none_or(|last| last.calls >= CHUNK_CALLS && at_ms > last.last_ms) {
-            heads.push(Head { id: new_id, first_ms: at_ms, ..Head::default() });
+        if heads.last().is_none_or(|head| head.calls >= CHUNK_CALLS && moment > head.last) {
+            heads.push(Head { id: new_id, first: moment, ..Head::default() });
         }
-        let index = heads.partition_point(|head| head.first_ms <= at_ms).saturating_sub(1);
+        let index = heads.partition_point(|head| head.first <= moment).saturating_sub(1);
         let head = &mut heads[index];
-        head.first_ms = head.first_ms.min(at_ms);
-        head.last_ms = head.last_ms.max(at_ms);
+        head.first = head.first.min(moment);
+        head.last = head.last.max(moment);
         head.calls += 1;
 
         let id = head.id;
@@ -104,8 +104,8 @@ impl<'a> Workspace<'a> {
             self.lookup.insert(self.db, hash, id)?;
         }
         let chunk = self.chunk(id)?;
-        let before = chunk.records.iter().rposition(|other| other.place() <= record.place());
-        chunk.records.insert(before.map_or(0, |index| index + 1), record);
+        let index = chunk.records.partition_point(|other| other.place() <= record.place());
+        chunk.records.insert(index, record);
         chunk.has_changed = true;
         Ok(())
     }

@@ -170,3 +170,12 @@ fn in_every_agents_lines_a_call_survives_being_glued_to_a_torn_record() {
         assert!(!scratch.skipped().is_empty(), "{name}");
     }
 }
+
+#[test]
+fn nested_arrays_cannot_multiply_the_limit_on_entries() {
+    let inner = json!({"iterations": vec![json!({}); 400]});
+    let (refs, skipped) =
+        between_two_calls(with("/message/usage/iterations", json!(vec![inner; 400])));
+    assert_eq!(refs, ["m1", "m3"]);
+    assert!(skipped[0].contains("100,000 entries"), "{skipped:?}");
+}

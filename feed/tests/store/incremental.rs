@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{RngSeed, TestRunner};
 
-use crate::support::{Scratch, TRANSCRIPT, cases, response, responses, without_cursors};
+use crate::support::{Scratch, T0, TRANSCRIPT, cases, lines, response, responses, without_cursors};
 
 /// Databases and archives are put in place whole. So is what describes a session, before its calls.
 fn is_written_in_pieces(path: &Path) -> bool {
@@ -115,4 +115,16 @@ fn a_file_of_many_readings_resumes_at_its_end() {
     assert_eq!(scratch.rows().len(), 5_000);
     scratch.append(TRANSCRIPT, responses([5_001]));
     assert_eq!(scratch.rows().len(), 5_001);
+}
+
+#[test]
+fn calls_of_one_millisecond_keep_the_order_of_their_file() {
+    let at_once = |number| {
+        let mut record = response(number);
+        record["timestamp"] = T0.into();
+        record
+    };
+    let scratch = Scratch::new();
+    scratch.write(TRANSCRIPT, lines((0..600).rev().map(at_once)));
+    assert_eq!(scratch.refs(), Vec::from_iter((0..600).rev().map(|number| format!("m{number}"))));
 }

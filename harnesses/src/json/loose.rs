@@ -4,6 +4,7 @@
 //! usage. Only a [`Count`] that is wrong cannot be left out.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -13,8 +14,18 @@ use serde::de::{Deserialize, Deserializer, Error, IgnoredAny, MapAccess, SeqAcce
 use super::MAX_TEXT_BYTES;
 use crate::MAX_TOKENS;
 
-/// Bounds the memory of one parsed record.
-const MAX_LIST_OBJECTS: usize = 100_000;
+/// Bounds the memory of one parsed record, however its arrays are nested.
+const MAX_LISTED_OBJECTS: usize = 100_000;
+
+thread_local! {
+    /// How many objects the lists of the record that is being parsed hold.
+    static LISTED_OBJECTS: Cell<usize> = const { Cell::new(0) };
+}
+
+/// Call this before parsing a record.
+pub(super) fn begin_record() {
+    LISTED_OBJECTS.set(0);
+}
 
 /// How a type is made from each kind of JSON value. The default is to be absent.
 trait Loose<'de>: Default {
@@ -295,8 +306,8 @@ impl<'de, T: Deserialize<'de> + Default> Loose<'de> for List<T> {
         let mut objects = Vec::new();
         let mut index = 0;
         while let Some(item) = items.next_element::<Object<T>>()? {
-            if objects.len() == MAX_LIST_OBJECTS {
-                return Err(A::Error::custom("an array has over 100,000 entries"));
+            if LISTED_OBJECTS.replace(LISTED_OBJECTS.get() + 1) >= MAX_LISTED_OBJECTS {
+                return Err(A::Error::custom("its arrays have over 100,000 entries"));
             }
             objects.extend(item.into_inner().map(|object| (index, object)));
             index += 1;

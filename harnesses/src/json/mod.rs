@@ -69,9 +69,11 @@ pub(crate) fn parse<'a, Record: Deserialize<'a> + Default>(
     parsed.map_err(describe)?.into_inner().ok_or_else(|| "it is not a JSON object".to_owned())
 }
 
-fn parse_as_is<'a, Record: Deserialize<'a> + Default>(
+/// Parses a JSON object with no second try, so that the result borrows from `json` alone.
+pub(crate) fn parse_as_is<'a, Record: Deserialize<'a> + Default>(
     json: &'a [u8],
 ) -> serde_json::Result<Object<Record>> {
+    loose::begin_record();
     // One vectorised check of the whole record is faster than serde_json's check of each name.
     match simdutf8::basic::from_utf8(json) {
         Ok(text) => serde_json::from_str(text),

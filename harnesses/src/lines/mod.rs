@@ -15,8 +15,9 @@ use self::split::{Line, for_each_line};
 use crate::output::{Output, Skip};
 use crate::{ReadError, file, json};
 
-/// An archive is not unpacked past this, so that a tiny file cannot take for ever.
-const MAX_UNPACKED_BYTES: u64 = 64 << 30;
+/// An archive is not unpacked past the larger of these, so that a tiny file cannot take for ever.
+const MAX_UNPACKED_BYTES: u64 = 4 << 30;
+const MAX_PACKING_RATIO: u64 = 1_000;
 
 /// The part of reading a JSON-lines file that is particular to an agent.
 ///
@@ -67,7 +68,7 @@ pub(crate) fn read<R: LineReader>(
     let premises = xxhash_rust::xxh3::xxh3_64(&postcard::to_stdvec(&fresh).unwrap_or_default());
     let mut pass = Pass { reader: fresh, progress: Progress::default(), out };
     let unfinished = match file::decompress(path, &file)? {
-        Some(plain) => pass.archive(plain),
+        Some(plain) => pass.archive(plain, metadata.len()),
         None => pass.plain_file(&file, &metadata, premises)?,
     };
     unfinished.unwrap_or(pass.reader).pause(file::modified_ms(&metadata), pass.out);
@@ -82,12 +83,12 @@ struct Pass<'a, 'b, R> {
 
 impl<R: LineReader> Pass<'_, '_, R> {
     /// An archive cannot be resumed, and does not grow.
-    fn archive(&mut self, plain: impl Read) -> Option<R> {
+    fn archive(&mut self, plain: impl Read, size: u64) -> Option<R> {
         self.out.start_over();
-        let mut plain = plain.take(MAX_UNPACKED_BYTES);
+        let mut plain = plain.take(MAX_UNPACKED_BYTES.max(size.saturating_mul(MAX_PACKING_RATIO)));
         let fault = match self.lines(&mut plain, |_| Ok(())) {
             Ok(unfinished) if plain.limit() > 0 => return unfinished,
-            Ok(_) => "the archive unpacks to over 64 GiB".to_owned(),
+            Ok(_) => "the archive unpacks to over 4 GiB and 1,000 times its size".to_owned(),
             Err(error) => format!("the archive is damaged ({error})"),
         };
         self.out.skip(format_args!("from line {}", self.progress.lines + 1), fault);

@@ -25,7 +25,8 @@ struct Generation {
     layout: Layout,
     sessions: &'static str,
     messages: &'static str,
-    kind: &'static str,
+    /// The kind of a row, and its data if it may be a call. Other rows can be huge.
+    kind_and_data: &'static str,
 }
 
 const GENERATIONS: [Generation; 2] = [
@@ -33,13 +34,13 @@ const GENERATIONS: [Generation; 2] = [
         layout: Layout::FirstTables,
         sessions: "session",
         messages: "message",
-        kind: "NULL",
+        kind_and_data: "NULL, data",
     },
     Generation {
         layout: Layout::SecondTables,
         sessions: "session_v2",
         messages: "session_message",
-        kind: "type",
+        kind_and_data: "type, iif(type IN ('assistant', 'compaction'), data, NULL)",
     },
 ];
 
@@ -138,8 +139,10 @@ struct Table<'a> {
 
 impl Table<'_> {
     fn select(&self, rows: &str) -> String {
-        let Generation { messages, kind, .. } = self.generation;
-        format!("SELECT rowid, id, session_id, time_updated, {kind}, data FROM {messages} {rows}")
+        let Generation { messages, kind_and_data, .. } = self.generation;
+        format!(
+            "SELECT rowid, id, session_id, time_updated, {kind_and_data} FROM {messages} {rows}"
+        )
     }
 
     /// SQLite reuses rowids after a delete, and may renumber them in a vacuum.
@@ -184,11 +187,10 @@ impl Table<'_> {
     ) -> rusqlite::Result<()> {
         let (id, kind) = (text(row, 1).unwrap_or_default(), text(row, 4));
         let data = json::trim(row.get_ref(5)?.as_bytes().unwrap_or_default());
-        let may_be_a_call = match kind {
-            Some(kind) => matches!(kind, "assistant" | "compaction"),
-            None => !data.ends_with(b"}") || finder!(r#""assistant""#).find(data).is_some(),
-        };
-        if !may_be_a_call {
+        let looks_whole = data.ends_with(b"}");
+        if data.is_empty()
+            || (kind.is_none() && looks_whole && finder!(r#""assistant""#).find(data).is_none())
+        {
             return Ok(());
         }
 

@@ -74,7 +74,9 @@ fn configured_sessions(home: &Home, agent: &Path) -> Option<PathBuf> {
 
 /// The entries on the first two lines, one of which is the header.
 fn first_entries(head: &[u8]) -> impl Iterator<Item = (usize, Entry<'_>)> {
-    let parse = |(index, line)| Some((index, serde_json::from_slice(json::trim(line)).ok()?));
+    let parse = |(index, line)| {
+        Some((index, json::parse_as_is::<Entry>(json::trim(line)).ok()?.into_inner()?))
+    };
     head.split(|&byte| byte == b'\n').take(2).enumerate().filter_map(parse)
 }
 

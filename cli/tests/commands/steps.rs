@@ -58,7 +58,7 @@ fn a_refused_file_warns_if_it_was_discovered_and_fails_if_it_was_named() {
     assert!(named.stderr.contains("future_undocumented_kind"), "{}", named.stderr);
     assert!(!home.path(".local").exists(), "trying a file leaves no history");
 
-    assert_eq!(home.rows("steps --skip-unknown-kinds").len(), 6);
+    assert_eq!(home.run("steps --skip-unknown-kinds --format ndjson").stdout.lines().count(), 6);
 }
 
 #[test]
@@ -99,4 +99,19 @@ fn a_closed_pipe_ends_quietly() {
         let output = command.output().unwrap();
         assert_eq!((output.status.code(), &*output.stderr), (Some(0), &[][..]), "{format}");
     }
+}
+
+#[test]
+fn a_misspelt_command_is_wrong_usage_and_a_missing_path_is_a_failure() {
+    let home = Home::empty();
+    assert_eq!(home.run_bare("stesp", &[]).code, Some(2));
+    assert_eq!(home.run_bare("gone.jsonl", &[]).code, Some(1));
+}
+
+#[test]
+fn a_skipped_record_is_warned_of_once() {
+    let home = with_task("text");
+    home.write(".claude/projects/p/s.jsonl", "{\"usage\":\n");
+    assert!(home.run("daily").stderr.starts_with("warning: 1 record could not be read"));
+    assert_eq!(home.run("daily").stderr, "");
 }
