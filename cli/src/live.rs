@@ -28,6 +28,12 @@ impl Context {
     }
 }
 
+/// Makes the allocator give freed memory back at once. It would otherwise wait for later
+/// allocations to prompt it, and an idle process makes none.
+pub(crate) fn hold_no_spare_memory() {
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
+}
+
 /// From now on the first Ctrl-C or SIGTERM calls `stop`, and only a second ends the process.
 pub(crate) fn on_interrupt(stop: impl FnOnce() + Send + 'static) -> io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;

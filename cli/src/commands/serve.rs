@@ -11,7 +11,7 @@ use stepfeed_feed::Following;
 use stepfeed_server::{Config, Server, StartError};
 
 use crate::context::Context;
-use crate::live::on_interrupt;
+use crate::live::{hold_no_spare_memory, on_interrupt};
 
 enum Event {
     Imported(Result<(ExitCode, Following)>),
@@ -19,6 +19,7 @@ enum Event {
 }
 
 pub(super) fn run(context: Context, listen: SocketAddr) -> Result<ExitCode> {
+    hold_no_spare_memory();
     context.check_named_paths()?;
     let (imported, events) = mpsc::channel();
     let interrupted = imported.clone();

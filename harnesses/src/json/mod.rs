@@ -94,7 +94,9 @@ impl Document {
         let (mut file, metadata) = file::open(path)?;
         let mut json = Vec::new();
         if metadata.len() <= MAX_PLAIN_BYTES as u64 {
-            file.read_to_end(&mut json)?;
+            // With its size known, a small file takes one read.
+            json.reserve_exact(metadata.len() as usize);
+            file.take(metadata.len()).read_to_end(&mut json)?;
         } else {
             let mut slimmer = Slimmer::default();
             std::io::copy(&mut file, &mut slimmer)?;

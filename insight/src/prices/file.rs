@@ -108,7 +108,7 @@ impl Entry {
     }
 }
 
-/// Decoded by hand so that a fault names its model, and a repeated model is one.
+/// Decoded entry by entry, so that a fault names its model, and a repeated model is one.
 struct Entries(BTreeMap<String, OwnPrice>);
 
 impl<'de> Deserialize<'de> for Entries {

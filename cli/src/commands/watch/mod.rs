@@ -17,7 +17,7 @@ use stepfeed_insight::{Analyst, Break, BreakTally, Tracker};
 use self::cooling::Cooling;
 use self::printer::Printer;
 use crate::context::Context;
-use crate::live::on_interrupt;
+use crate::live::{hold_no_spare_memory, on_interrupt};
 use crate::output::note;
 
 /// A timer stands still while the machine sleeps, and a cache's lifetime does not.
@@ -28,6 +28,7 @@ type Identity = (String, String);
 
 pub(super) fn run(context: &Context) -> Result<ExitCode> {
     let (printer, analyst) = (Printer::new(context)?, context.analyst()?);
+    hold_no_spare_memory();
     context.check_named_paths()?;
     let status = context.update()?;
     let feed = context.feed.clone();
