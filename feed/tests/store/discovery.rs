@@ -4,7 +4,7 @@ use std::path::Path;
 
 use stepfeed_harnesses::{Home, ReadError, Stores};
 
-use crate::support::{Files, Scratch, TRANSCRIPT, case, responses, rows, scan};
+use crate::support::{Files, Scratch, case, responses, rows, scan};
 
 #[test]
 fn a_variable_moves_an_agents_store() {
@@ -70,7 +70,7 @@ fn a_named_path_that_holds_nothing_known_is_refused() {
 #[test]
 fn links_are_followed_and_loops_and_pipes_do_not_hang() {
     let scratch = Scratch::new();
-    scratch.write(TRANSCRIPT, responses([1]));
+    scratch.write(".claude/projects/shop/s1.jsonl", responses([1]));
     scratch.write("elsewhere/s2.jsonl", responses([2]));
     for (link, target) in [
         (".claude/projects/linked", "elsewhere"),
