@@ -125,7 +125,7 @@ impl Totals {
     }
 
     /// A sentence on the steps that cannot show a break, if there are any.
-    pub fn unmeasured_caveat(&self) -> Option<String> {
+    pub(crate) fn unmeasured_caveat(&self) -> Option<String> {
         (self.unmeasured_steps > 0).then(|| {
             format!(
                 "Hits and breaks leave out {} ({} tokens, {}) with no report of cache reads. \

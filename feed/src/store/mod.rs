@@ -124,12 +124,16 @@ fn connect(path: &Path) -> Result<Connection> {
 /// SQLite gives its side files the permissions of the main one.
 fn create_private(path: &Path) -> io::Result<()> {
     // Opening a file that exists and closing it would drop this process's locks on it.
-    if let Ok(metadata) = path.metadata() {
-        return if metadata.is_file() {
-            Ok(())
-        } else {
-            Err(io::Error::other("not a regular file"))
-        };
+    match path.metadata() {
+        Ok(metadata) if !metadata.is_file() => return Err(io::Error::other("not a regular file")),
+        // An empty file, as `touch` leaves, is about to become a store.
+        #[cfg(unix)]
+        Ok(metadata) if metadata.len() == 0 => {
+            let private = std::os::unix::fs::PermissionsExt::from_mode(0o600);
+            return std::fs::set_permissions(path, private);
+        }
+        Ok(_) => return Ok(()),
+        Err(_) => {}
     }
     let (mut folder, mut file) = (DirBuilder::new(), OpenOptions::new());
     // On Windows both inherit the access list of the user's profile.

@@ -94,7 +94,9 @@ fn only_its_owner_can_read_the_store() {
     use std::os::unix::fs::PermissionsExt;
     let (scratch, path) = with_store();
     let _open = Feed::open(&path).unwrap();
-    for name in ["", "store.db", "store.db-wal", "store.db-shm"] {
+    scratch.write("data/touched.db", "");
+    Feed::open(scratch.path("data/touched.db")).unwrap();
+    for name in ["", "store.db", "store.db-wal", "store.db-shm", "touched.db"] {
         let mode = scratch.path("data").join(name).metadata().unwrap().permissions().mode();
         assert_eq!(mode & 0o077, 0, "{name}");
     }
