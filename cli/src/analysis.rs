@@ -9,6 +9,7 @@ use std::process::ExitCode;
 use anyhow::{Context as _, Result, ensure};
 use stepfeed_insight::wording::time;
 use stepfeed_insight::{Analyst, Prices, Tally};
+use stepfeed_server::view;
 
 use crate::context::Context;
 use crate::output::note;
@@ -29,18 +30,7 @@ impl Context {
     pub(crate) fn fresh_view<T: Tally>(&self, empty: &T) -> Result<(T::View, ExitCode)> {
         let analyst = self.analyst()?;
         let status = self.update()?;
-        Ok((self.view(&analyst, empty)?, status))
-    }
-
-    /// Makes a view of the store as it is, on all cores.
-    pub(crate) fn view<T: Tally>(&self, analyst: &Analyst, empty: &T) -> Result<T::View> {
-        let tally = self.feed.fold_sessions(
-            |session| self.may_select(session),
-            || empty.clone(),
-            |tally, calls| tally.add(analyst, calls),
-            T::merge,
-        )?;
-        Ok(tally.finish())
+        Ok((view(&self.feed, &analyst, empty)?, status))
     }
 
     /// Says on stderr why there is nothing to show, and what to try.

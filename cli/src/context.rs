@@ -107,12 +107,7 @@ impl Context {
 
     /// Whether the filter can select any call of a session.
     pub(crate) fn may_select(&self, session: &SessionInfo) -> bool {
-        self.filter.overlaps(session.first_ms, session.last_ms)
-            && self.filter.selects_session(
-                &session.harness,
-                &session.session,
-                session.parent_session.as_deref(),
-            )
+        stepfeed_server::may_select(&self.filter, session)
     }
 }
 

@@ -41,7 +41,7 @@ impl Feed {
     /// # Errors
     /// If the store cannot be read.
     pub fn list_sessions(&self) -> Result<Vec<SessionInfo>> {
-        let sessions = self.snapshot(|db| Session::select(db, |_| true))?;
+        let sessions = self.snapshot(|db| Session::select_in_order(db, |_| true))?;
         Ok(sessions.into_iter().map(|session| session.info).collect())
     }
 
@@ -115,7 +115,7 @@ impl Feed {
         mut visit: impl FnMut(StepRow) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
         self.snapshot(|db| {
-            let mut merge = TimeOrder::new(Session::select(db, select)?);
+            let mut merge = TimeOrder::new(Session::select_in_order(db, select)?);
             while let Some(record) = merge.next(db)? {
                 if record.call().is_step()
                     && keep(record.call())

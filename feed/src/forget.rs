@@ -17,7 +17,7 @@ impl Feed {
     /// If the store cannot be written.
     pub fn forget(&self, matches: impl Fn(&Call) -> bool) -> Result<u64> {
         let count = self.commit(|writer| {
-            let sessions = Session::select(writer.db(), |_| true)?;
+            let sessions = Session::select_in_order(writer.db(), |_| true)?;
             let counts = sessions.iter().map(|session| writer.forget(session, &matches));
             let count = counts.sum::<Result<u64>>()?;
             if count > 0 {

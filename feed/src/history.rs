@@ -20,7 +20,7 @@ impl Feed {
         let since_ms =
             request.since_ms.unwrap_or_else(|| self.now_ms().saturating_sub(FEED_WINDOW_MS));
         let sessions = self.snapshot(|db| {
-            let mut sessions = Session::select(db, |info| {
+            let mut sessions = Session::select_in_order(db, |info| {
                 let is_wanted = request.harness.as_ref().is_none_or(|it| *it == info.harness);
                 is_wanted && info.steps > 0 && info.last_ms >= since_ms
             })?;

@@ -6,6 +6,8 @@ mod client;
 mod host;
 #[cfg(feature = "server")]
 mod page;
+#[cfg(feature = "server")]
+mod views;
 
 #[cfg(feature = "client")]
 pub use client::{Client, ClientError, Notices, Reader, Update};
@@ -13,3 +15,5 @@ pub use client::{Client, ClientError, Notices, Reader, Update};
 pub use host::{Config, DEFAULT_ADDRESS, Server, StartError};
 #[cfg(feature = "server")]
 pub use page::{overview_html, session_html};
+#[cfg(feature = "server")]
+pub use views::{may_select, view};

@@ -53,7 +53,7 @@ pub(super) fn run(context: &Context) -> Result<ExitCode> {
 /// Loads only the likeliest session, unless a filter may leave its last call out.
 fn latest(context: &Context, analyst: &Analyst) -> Result<Option<Latest>> {
     if context.filter.until_ms.is_some() || context.filter.project.is_some() {
-        return context.view(analyst, &LatestTally::default());
+        return Ok(stepfeed_server::view(&context.feed, analyst, &LatestTally::default())?);
     }
     let sessions = context.feed.list_sessions()?.into_iter().filter(|it| context.may_select(it));
     let last = sessions.max_by_key(|it| (it.parent_session.is_none(), it.last_ms));

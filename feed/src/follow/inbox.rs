@@ -8,7 +8,7 @@ use std::time::Duration;
 use notify::event::ModifyKind;
 use notify::{Event, EventKind};
 
-use crate::store::lock;
+use crate::store::{lock, side_file};
 
 /// With more changed paths than this, a sweep is quicker than looking around each.
 const MAX_PATHS: usize = 2_000;
@@ -38,13 +38,7 @@ pub(super) struct Inbox {
 impl Inbox {
     pub(super) fn new(store: Option<&Path>) -> Self {
         let spellings = [store.map(Path::to_owned), store.and_then(|it| it.canonicalize().ok())];
-        let with_side_files = |path: PathBuf| {
-            ["", "-wal", "-shm"].map(|suffix| {
-                let mut path = path.clone().into_os_string();
-                path.push(suffix);
-                PathBuf::from(path)
-            })
-        };
+        let with_side_files = |path: PathBuf| ["", "-wal", "-shm"].map(|it| side_file(&path, it));
         let own_files = spellings.into_iter().flatten().flat_map(with_side_files).collect();
         Self { state: Mutex::default(), arrival: Condvar::new(), own_files }
     }

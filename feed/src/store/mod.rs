@@ -82,6 +82,13 @@ impl Store {
     }
 }
 
+/// A file that SQLite keeps beside the store, such as `-wal`.
+pub(crate) fn side_file(store: &Path, suffix: &str) -> PathBuf {
+    let mut path = store.as_os_str().to_owned();
+    path.push(suffix);
+    path.into()
+}
+
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -82,7 +82,7 @@ impl Session {
         statement.query([id])?.next()?.map(Self::from_row).transpose()
     }
 
-    /// The sessions that `select` accepts, ordered by harness and name.
+    /// The sessions that `select` accepts, in no particular order.
     pub(crate) fn select(
         db: &Connection,
         select: impl Fn(&SessionInfo) -> bool,
@@ -93,6 +93,15 @@ impl Session {
         while let Some(row) = rows.next()? {
             sessions.extend(Some(Self::from_row(row)?).filter(|session| select(&session.info)));
         }
+        Ok(sessions)
+    }
+
+    /// The same, ordered by harness and name.
+    pub(crate) fn select_in_order(
+        db: &Connection,
+        select: impl Fn(&SessionInfo) -> bool,
+    ) -> Result<Vec<Self>> {
+        let mut sessions = Self::select(db, select)?;
         sessions.sort_unstable_by(|left, right| left.name().cmp(&right.name()));
         Ok(sessions)
     }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use rusqlite::{Connection, OptionalExtension};
+use rusqlite::{Connection, OptionalExtension, Row};
 use stepfeed_harnesses::{Position, SkippedRecord};
 
 use super::codec;
@@ -17,25 +17,26 @@ pub(crate) fn id(path: &Path) -> i64 {
 pub(crate) fn freshness(db: &Connection, path: &Path) -> Result<Position> {
     let mut statement =
         db.prepare_cached("SELECT stamp, revisit_at_ms FROM sources WHERE id = ?")?;
-    let found = statement.query_row([id(path)], |row| row.try_into()).optional()?;
-    let (stamp, revisit_at_ms): (Option<i64>, Option<i64>) = found.unwrap_or_default();
-    Ok(Position {
-        stamp: stamp.map(i64::cast_unsigned),
-        revisit_at_ms: revisit_at_ms.map(i64::cast_unsigned),
-        ..Position::default()
-    })
+    Ok(statement.query_row([id(path)], freshness_in).optional()?.unwrap_or_default())
+}
+
+/// From a row that starts with `stamp` and `revisit_at_ms`.
+fn freshness_in(row: &Row<'_>) -> rusqlite::Result<Position> {
+    let number = |column| row.get::<_, Option<i64>>(column).map(|it| it.map(i64::cast_unsigned));
+    Ok(Position { stamp: number(0)?, revisit_at_ms: number(1)?, ..Position::default() })
 }
 
 pub(crate) fn load(db: &Connection, path: &Path) -> Result<Option<Position>> {
-    let query = "SELECT skipped, first_skipped, state FROM sources WHERE id = ?";
+    let query =
+        "SELECT stamp, revisit_at_ms, skipped, first_skipped, state FROM sources WHERE id = ?";
     let mut statement = db.prepare_cached(query)?;
     let mut rows = statement.query([id(path)])?;
     let Some(row) = rows.next()? else { return Ok(None) };
     Ok(Some(Position {
-        skipped: row.get::<_, i64>(0)? as u64,
-        first_skipped: skipped_records(codec::blob(row, 1)?)?,
-        state: codec::unseal(codec::blob(row, 2)?)?.to_vec(),
-        ..freshness(db, path)?
+        skipped: row.get::<_, i64>(2)? as u64,
+        first_skipped: skipped_records(codec::blob(row, 3)?)?,
+        state: codec::unseal(codec::blob(row, 4)?)?.to_vec(),
+        ..freshness_in(row)?
     }))
 }
 

@@ -22,9 +22,7 @@ pub(super) fn ring(store: &Path) {
 }
 
 fn log_of(store: &Path) -> io::Result<PathBuf> {
-    let mut path = store.canonicalize()?.into_os_string();
-    path.push("-wal");
-    Ok(path.into())
+    Ok(crate::store::side_file(&store.canonicalize()?, "-wal"))
 }
 
 /// A thread that looks at the store when the bell rings. It ends when this is dropped.

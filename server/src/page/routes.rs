@@ -9,11 +9,12 @@ use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
 use serde::Deserialize;
-use stepfeed_feed::{Error, Feed, SessionInfo};
-use stepfeed_insight::{Analyst, OverviewTally, SessionTally, Tally, Timeline};
+use stepfeed_feed::{Error, Feed};
+use stepfeed_insight::{OverviewTally, SessionTally, Timeline};
 
 use super::{Page, frame, overview, session};
 use crate::host::{App, Refused, blocking};
+use crate::views::view;
 
 const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; \
                       img-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
@@ -31,12 +32,12 @@ struct Wanted {
 type Render = fn(Page, &Feed, Wanted) -> Result<Option<String>, Error>;
 
 pub(crate) fn routes() -> Router<Arc<App>> {
-    let view = |render| get(move |State(app), query| respond(app, query, render));
+    let page = |render| get(move |State(app), query| respond(app, query, render));
     let asset = |kind, text| get(move || async move { ([(header::CONTENT_TYPE, kind)], text) });
     Router::new()
-        .route("/", view(front as Render))
-        .route("/sessions", view(all_sessions))
-        .route("/session", view(one_session))
+        .route("/", page(front as Render))
+        .route("/sessions", page(all_sessions))
+        .route("/session", page(one_session))
         .route("/page.css", asset("text/css; charset=utf-8", frame::STYLE))
         .route("/live.js", asset("text/javascript; charset=utf-8", include_str!("live.js")))
         .route("/icon.svg", asset("image/svg+xml", frame::ICON))
@@ -58,28 +59,18 @@ async fn respond(
 }
 
 fn front(page: Page, feed: &Feed, _: Wanted) -> Result<Option<String>, Error> {
-    Ok(Some(overview::document(page, &view::<OverviewTally>(feed, page.analyst)?)))
+    Ok(Some(overview::document(page, &view(feed, page.analyst, &OverviewTally::default())?)))
 }
 
 fn all_sessions(page: Page, feed: &Feed, wanted: Wanted) -> Result<Option<String>, Error> {
-    let tree = view::<SessionTally>(feed, page.analyst)?;
+    let tree = view(feed, page.analyst, &SessionTally::default())?;
     Ok(Some(overview::session_list(page, &tree, wanted.from.unwrap_or(0))))
 }
 
 fn one_session(page: Page, feed: &Feed, wanted: Wanted) -> Result<Option<String>, Error> {
-    let tree = view::<SessionTally>(feed, page.analyst)?;
+    let tree = view(feed, page.analyst, &SessionTally::default())?;
     let Some(row) = tree.get(&wanted.harness, &wanted.id) else { return Ok(None) };
     let calls = feed.calls(&wanted.harness, &wanted.id)?;
     let timeline = Timeline::new(page.analyst, &calls);
     Ok(Some(session::document(page, &tree, row, &timeline, wanted.from)))
-}
-
-fn view<T: Tally + Default>(feed: &Feed, analyst: &Analyst) -> Result<T::View, Error> {
-    let filter = &analyst.filter;
-    let may_select = |it: &SessionInfo| {
-        filter.overlaps(it.first_ms, it.last_ms)
-            && filter.selects_session(&it.harness, &it.session, it.parent_session.as_deref())
-    };
-    let add = |tally: &mut T, calls: &[_]| tally.add(analyst, calls);
-    Ok(feed.fold_sessions(may_select, T::default, add, T::merge)?.finish())
 }

@@ -24,7 +24,7 @@ const BAR_WIDTH: f64 = 28.0;
 pub(super) fn run(context: &Context) -> Result<ExitCode> {
     let analyst = context.analyst()?;
     let status = context.update()?;
-    let overview = context.view(&analyst, &OverviewTally::default())?;
+    let overview = stepfeed_server::view(&context.feed, &analyst, &OverviewTally::default())?;
     let is_written = match context.format {
         Format::Html => write_html(&overview_html(&analyst, &overview)).map(|()| true)?,
         format => records::write(format, &overview)?,

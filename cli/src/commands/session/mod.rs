@@ -83,7 +83,7 @@ impl<'a> From<&'a TimelineEntry<'a>> for CallRecord<'a> {
 pub(super) fn run(context: &Context, id: &str) -> Result<ExitCode> {
     let analyst = context.analyst()?;
     let status = context.update()?;
-    let tree = context.view(&analyst, &SessionTally::default())?;
+    let tree = stepfeed_server::view(&context.feed, &analyst, &SessionTally::default())?;
     if tree.rows.is_empty() {
         context.explain_no_steps()?;
     }

@@ -83,7 +83,7 @@ impl Watch<'_> {
         if filter.since_ms.is_none() && !stores.roots().is_empty() {
             return Ok(());
         }
-        let breaks = self.context.view(&self.analyst, &BreakTally::default())?.breaks;
+        let breaks = stepfeed_server::view(feed, &self.analyst, &BreakTally::default())?.breaks;
         let breaks: HashMap<_, _> =
             breaks.iter().map(|it| ((&*it.labels.harness, &*it.step_ref), it)).collect();
         feed.for_each_row(
