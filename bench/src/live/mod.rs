@@ -14,8 +14,8 @@ use clap::Args;
 use comfy_table::{Table, presets};
 use jiff::Timestamp;
 use stepfeed_bench::corpus::{self, Agent, Spec};
+use stepfeed_client::Client;
 use stepfeed_contract::{Cursor, ReadRequest, SubscribeRequest};
-use stepfeed_server::Client;
 
 use self::process::Served;
 use self::transcripts::Transcripts;

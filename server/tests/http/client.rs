@@ -6,10 +6,11 @@ use std::thread;
 use std::time::Duration;
 
 use serde_json::json;
+use stepfeed_client::{Client, ClientError, Reader, Update};
 use stepfeed_contract::{Cursor, FEED_WINDOW_MS, LatestRows, RefusalCode, SessionFilter};
 use stepfeed_feed::Feed;
 use stepfeed_harnesses::Call;
-use stepfeed_server::{Client, ClientError, Reader, Server, Update};
+use stepfeed_server::Server;
 
 use crate::relay::Relay;
 use crate::support::*;

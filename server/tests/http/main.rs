@@ -2,12 +2,10 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod admission;
-#[cfg(feature = "client")]
 mod client;
 mod limits;
 mod operations;
 mod page;
-#[cfg(feature = "client")]
 mod relay;
 mod streams;
 mod support;

@@ -5,7 +5,8 @@ use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use stepfeed_server::{Client, Server};
+use stepfeed_client::Client;
+use stepfeed_server::Server;
 
 pub(crate) struct Relay {
     address: SocketAddr,

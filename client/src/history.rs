@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use stepfeed_contract::{SessionFilter, SessionsRequest, StepRow, StepsRequest};
 
-use super::{Client, Result};
+use crate::client::Client;
+use crate::error::Result;
 
 impl Client {
     /// The sessions that can be listed, and whether they are all. The contract's list has no
     /// second page, but each harness has a list of its own.
-    pub(super) fn all_sessions(&self) -> Result<(Vec<SessionFilter>, bool)> {
+    pub(crate) fn all_sessions(&self) -> Result<(Vec<SessionFilter>, bool)> {
         let list = |harness| -> Result<Vec<_>> {
             let limit = Some(SessionsRequest::MAX_LIMIT);
             let reply = self.sessions(&SessionsRequest { since_ms: Some(0), harness, limit })?;
@@ -27,7 +28,7 @@ impl Client {
     }
 
     /// Every step of a session. Some may come twice.
-    pub(super) fn all_steps(&self, of: &SessionFilter) -> Result<Vec<StepRow>> {
+    pub(crate) fn all_steps(&self, of: &SessionFilter) -> Result<Vec<StepRow>> {
         let SessionFilter { harness, session } = of.clone();
         let limit = StepsRequest::MAX_LIMIT;
         let mut request = StepsRequest { harness, session, limit: Some(limit), before: None };

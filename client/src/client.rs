@@ -1,11 +1,7 @@
 //! The client: one method for each operation.
 
-mod history;
-mod notices;
-mod reader;
-
+use std::fmt;
 use std::time::Duration;
-use std::{fmt, io};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -16,12 +12,12 @@ use stepfeed_contract::{
 use ureq::http::Uri;
 use ureq::{Agent, Body};
 
-pub use self::notices::Notices;
-pub use self::reader::{Reader, Update};
+use crate::error::{ClientError, Result};
+use crate::notices::Notices;
 
 /// A quiet stream carries a comment every 15 seconds, so this much silence is a lost connection.
-const SILENCE: Duration = Duration::from_secs(60);
-/// Far above the largest page.
+const READ_TIMEOUT: Duration = Duration::from_secs(60);
+/// Far above the largest page of rows.
 const MAX_REPLY_BYTES: u64 = 64 << 20;
 
 /// Calls a server. Its methods block, and threads can share it.
@@ -32,34 +28,11 @@ pub struct Client {
     authorization: String,
 }
 
-/// Why a call failed.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum ClientError {
-    /// The text is not what a server prints.
-    #[error("a server's URL has the form http://127.0.0.1:PORT/?token=TOKEN")]
-    InvalidUrl,
-    /// The server refused the request, or ended a subscription with a reason.
-    #[error(transparent)]
-    Refused(#[from] Refusal),
-    /// The server cannot be reached, or the connection broke.
-    #[error("no connection to the server: {0}")]
-    Connection(#[from] io::Error),
-    /// The server ended a subscription, as it does when it stops.
-    #[error("the server has stopped")]
-    Stopped,
-    /// What was sent or received is not the contract's JSON.
-    #[error("not a message of the feed: {0}")]
-    Json(#[from] serde_json::Error),
-}
-
-type Result<T> = std::result::Result<T, ClientError>;
-
 impl Client {
     /// Takes the URL that `stepfeed serve` prints. It does not connect yet.
     ///
     /// ```
-    /// use stepfeed_server::Client;
+    /// use stepfeed_client::Client;
     ///
     /// assert!(Client::new("http://127.0.0.1:7837/?token=5ec2e7").is_ok());
     /// assert!(Client::new("http://127.0.0.1:7837/").is_err());
@@ -81,8 +54,8 @@ impl Client {
             .http_status_as_error(false)
             // The server closes a connection that has been idle for ten seconds.
             .max_idle_age(Duration::from_secs(5))
-            .timeout_connect(Some(SILENCE))
-            .timeout_per_read(Some(SILENCE));
+            .timeout_connect(Some(READ_TIMEOUT))
+            .timeout_per_read(Some(READ_TIMEOUT));
         Ok(Self { agent: config.build().new_agent(), endpoint, authorization })
     }
 

@@ -1,4 +1,4 @@
-//! The contract's "correct reader".
+//! Following the feed without losing a row: the contract's "correct reader".
 
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -7,14 +7,16 @@ use stepfeed_contract::{
     Cursor, ReadRequest, Refusal, RefusalCode, SessionFilter, StepRow, SubscribeRequest,
 };
 
-use super::{Client, ClientError, Notices, Result};
+use crate::client::Client;
+use crate::error::{ClientError, Result};
+use crate::notices::Notices;
 
-const FIRST_PAUSE: Duration = Duration::from_millis(20);
-const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+const FIRST_BACKOFF: Duration = Duration::from_millis(20);
+const MAX_BACKOFF: Duration = Duration::from_secs(2);
 /// A provider that has just come back may commit before it notifies. For this long after a
-/// reconnect, the reader reads at the pace of notices without waiting for one.
-const WARY_FOR: Duration = Duration::from_secs(3);
-const WARY_PAUSE: Duration = Duration::from_millis(250);
+/// reconnect, the reader polls instead of waiting for a notice.
+const POLL_AFTER_RECONNECT: Duration = Duration::from_secs(3);
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
 /// What a [`Reader`] yields.
 #[derive(Debug)]
@@ -33,7 +35,7 @@ pub enum Update {
     Interrupted(ClientError),
 }
 
-/// Follows the feed, blocking until there is news. It ends only after an error that trying again
+/// Follows the feed, blocking until there are new rows. It ends only after an error that trying again
 /// cannot mend, such as `not_permitted`.
 #[derive(Debug)]
 pub struct Reader {
@@ -47,8 +49,8 @@ pub struct Reader {
     /// The cursor of the last `CaughtUp`, unless anything has been yielded since.
     reported: Option<Cursor>,
     /// Zero unless the last attempt failed.
-    pause: Duration,
-    wary_until: Option<Instant>,
+    backoff: Duration,
+    poll_until: Option<Instant>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -64,7 +66,7 @@ impl Client {
     ///
     /// ```no_run
     /// use stepfeed_contract::LatestRows;
-    /// use stepfeed_server::{Client, Update};
+    /// use stepfeed_client::{Client, Update};
     ///
     /// let mut steps = LatestRows::default();
     /// for update in Client::new("http://127.0.0.1:7837/?token=5ec2e7")?.follow(None, None) {
@@ -74,7 +76,7 @@ impl Client {
     ///         Update::Reloading { .. } | Update::Interrupted(_) => {}
     ///     }
     /// }
-    /// # Ok::<(), stepfeed_server::ClientError>(())
+    /// # Ok::<(), stepfeed_client::ClientError>(())
     /// ```
     pub fn follow(&self, filter: Option<SessionFilter>, after: Option<Cursor>) -> Reader {
         Reader {
@@ -85,8 +87,8 @@ impl Client {
             stage: Stage::Reading,
             to_reload: Vec::new(),
             reported: None,
-            pause: Duration::ZERO,
-            wary_until: None,
+            backoff: Duration::ZERO,
+            poll_until: None,
         }
     }
 }
@@ -99,9 +101,9 @@ impl Iterator for Reader {
             let update = match self.advance() {
                 Ok(None) => continue,
                 Ok(Some(update)) => update,
-                Err(error) if may_pass(&error) => {
+                Err(error) if is_transient(&error) => {
                     (self.notices, self.stage) = (None, Stage::Reading);
-                    self.pause = (2 * self.pause).clamp(FIRST_PAUSE, LONGEST_PAUSE);
+                    self.backoff = (2 * self.backoff).clamp(FIRST_BACKOFF, MAX_BACKOFF);
                     Update::Interrupted(error)
                 }
                 Err(error) => {
@@ -132,8 +134,8 @@ impl Reader {
                 Ok(self.after.clone().filter(|_| before != self.after).map(Update::CaughtUp))
             }
             Stage::Listening | Stage::Failed => {
-                match self.wary_until.is_some_and(|until| Instant::now() < until) {
-                    true => sleep(WARY_PAUSE),
+                match self.poll_until.is_some_and(|until| Instant::now() < until) {
+                    true => sleep(POLL_INTERVAL),
                     false => while Some(notices.wait()?.through) == self.after {},
                 }
                 self.stage = Stage::Reading;
@@ -143,10 +145,10 @@ impl Reader {
     }
 
     fn subscribe(&mut self) -> Result<()> {
-        sleep(self.pause);
+        sleep(self.backoff);
         let (harness, session) = self.filter_members();
         self.notices = Some(self.client.subscribe(&SubscribeRequest { harness, session })?);
-        self.wary_until = (!self.pause.is_zero()).then(|| Instant::now() + WARY_FOR);
+        self.poll_until = (!self.backoff.is_zero()).then(|| Instant::now() + POLL_AFTER_RECONNECT);
         Ok(())
     }
 
@@ -154,12 +156,14 @@ impl Reader {
         let (harness, session) = self.filter_members();
         let (after, limit) = (self.after.clone(), Some(ReadRequest::MAX_LIMIT));
         let page = match self.client.read(&ReadRequest { after, limit, harness, session }) {
-            Err(ClientError::Refused(refusal)) if self.after.is_some() && is_lost(&refusal) => {
+            Err(ClientError::Refused(refusal))
+                if self.after.is_some() && is_cursor_lost(&refusal) =>
+            {
                 return self.reload(refusal.through().cloned()).map(Some);
             }
             page => page?,
         };
-        self.pause = Duration::ZERO;
+        self.backoff = Duration::ZERO;
         if page.next.is_none() {
             self.stage = Stage::Reporting;
         }
@@ -183,11 +187,11 @@ impl Reader {
 }
 
 /// The cursor is the only part of a reader's request that can be invalid.
-fn is_lost(refusal: &Refusal) -> bool {
+fn is_cursor_lost(refusal: &Refusal) -> bool {
     matches!(refusal.code, RefusalCode::CursorExpired | RefusalCode::InvalidRequest)
 }
 
-fn may_pass(error: &ClientError) -> bool {
+fn is_transient(error: &ClientError) -> bool {
     use RefusalCode::{Cancelled, Draining, Lagged, SubscriptionCapacity};
     match error {
         ClientError::Connection(_) | ClientError::Stopped => true,

@@ -1,12 +1,12 @@
 //! Prints each row of a running server's feed, and goes on through restarts.
 //!
-//! `cargo run -p stepfeed-server --features client --example follow -- URL`
+//! `cargo run -p stepfeed-client --example follow -- URL`
 
 use std::error::Error;
 use std::io::{Write, stderr, stdout};
 
+use stepfeed_client::{Client, Update};
 use stepfeed_contract::StepRow;
-use stepfeed_server::{Client, Update};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let url = std::env::args().nth(1).ok_or("pass the URL that `stepfeed serve` prints")?;

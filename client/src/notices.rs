@@ -6,13 +6,16 @@ use std::io::{BufRead, BufReader, Read};
 use stepfeed_contract::{Notice, Refusal};
 use ureq::{Body, BodyReader};
 
-use super::{ClientError, MAX_REPLY_BYTES, Result};
+use crate::error::{ClientError, Result};
+
+/// Far above the longest line of a notice or a refusal.
+const MAX_LINE_BYTES: u64 = 1 << 20;
 
 /// An open subscription. Dropping it frees its slot.
 pub struct Notices(BufReader<BodyReader<'static>>);
 
 impl Notices {
-    pub(super) fn new(body: Body) -> Self {
+    pub(crate) fn new(body: Body) -> Self {
         Self(BufReader::new(body.into_reader()))
     }
 
@@ -24,7 +27,7 @@ impl Notices {
         let mut is_error = false;
         loop {
             let mut line = String::new();
-            self.0.by_ref().take(MAX_REPLY_BYTES).read_line(&mut line)?;
+            self.0.by_ref().take(MAX_LINE_BYTES).read_line(&mut line)?;
             match line.strip_suffix('\n').ok_or(ClientError::Stopped)?.split_once(':') {
                 Some(("event", name)) => is_error = name.trim() == "error",
                 Some(("data", json)) if is_error => {
