@@ -1,9 +1,18 @@
 #![doc = include_str!("../README.md")]
 
-mod host;
+mod app;
+mod auth;
+mod connections;
+mod error;
+mod events;
 mod page;
+mod reply;
+mod routes;
+mod server;
+mod token;
 mod views;
 
-pub use host::{Config, DEFAULT_ADDRESS, Server, StartError};
+pub use error::StartError;
 pub use page::{overview_html, session_html};
+pub use server::{Config, DEFAULT_ADDRESS, Server};
 pub use views::{may_select, view};

@@ -13,7 +13,8 @@ use stepfeed_feed::{Error, Feed};
 use stepfeed_insight::{OverviewTally, SessionTally, Timeline};
 
 use super::{Page, frame, overview, session};
-use crate::host::{App, Refused, blocking};
+use crate::app::App;
+use crate::reply::{HttpError, blocking};
 use crate::views::view;
 
 const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; \
@@ -47,7 +48,7 @@ async fn respond(
     app: Arc<App>,
     query: Result<Query<Wanted>, QueryRejection>,
     render: Render,
-) -> Result<Response, Refused> {
+) -> Result<Response, HttpError> {
     blocking(move || {
         let page = Page { analyst: &app.analyst, is_served: true };
         let document = query.map_or(Ok(None), |Query(wanted)| render(page, &app.feed, wanted))?;

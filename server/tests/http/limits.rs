@@ -54,14 +54,14 @@ fn a_request_that_never_ends_is_cut_off() {
 }
 
 #[test]
-fn idle_strangers_make_way_and_hold_nothing_up() {
+fn idle_unauthenticated_connections_make_way_and_hold_nothing_up() {
     let server = with_timeout(10 * PATIENCE);
     let mut subscriber = rpc(&server, SUBSCRIBE, json!({}));
-    let mut strangers: Vec<_> = (0..300).map(|_| connect(&server)).collect();
+    let mut idle: Vec<_> = (0..300).map(|_| connect(&server)).collect();
 
     assert_eq!(rpc(&server, "usage.steps.announce", event("one")).status, 200);
     assert!(subscriber.event().is_some());
-    assert!(is_hung_up(&mut strangers[0]));
+    assert!(is_hung_up(&mut idle[0]));
 }
 
 #[test]

@@ -12,60 +12,38 @@ use axum::routing::{get, post};
 use axum::{Router, middleware};
 use hyper::body::Body;
 use stepfeed_contract::{Method, Refusal, RefusalCode, Request, SubscribeRequest, Success};
-use stepfeed_feed::Feed;
-use stepfeed_insight::Analyst;
-use tokio::sync::{Mutex, watch};
 
-use super::reply::{Refused, blocking, json};
-use super::token::Token;
-use super::{Phase, admission, events};
+use crate::app::App;
+use crate::reply::{HttpError, blocking, json};
+use crate::{auth, events};
 
 const MAX_BODY_BYTES: usize = 1 << 20;
 
-/// What every route shares.
-pub(crate) struct App {
-    pub(crate) feed: Arc<Feed>,
-    pub(crate) analyst: Analyst,
-    pub(super) token: Token,
-    pub(super) port: u16,
-    pub(super) phase: watch::Receiver<Phase>,
-    pub(super) request_timeout: Duration,
-    /// Announcements queue here. Behind another process's import they would take every worker.
-    pub(super) announcing: Arc<Mutex<()>>,
-}
-
-impl App {
-    /// Waits until the server is in this phase or a later one, and says in which.
-    pub(super) async fn reach(&self, wanted: Phase) -> Phase {
-        let mut phase = self.phase.clone();
-        let reached = phase.wait_for(|phase| *phase >= wanted).await;
-        reached.map_or(Phase::Draining { imported: false }, |phase| *phase)
-    }
-}
-
-pub(super) fn router(app: Arc<App>) -> Router {
-    let elsewhere = |status| {
-        move || async move { Refused::new(status, RefusalCode::UnknownMethod, "POST requests to /rpc") }
+pub(crate) fn router(app: Arc<App>) -> Router {
+    let unknown_route = |status| {
+        move || async move {
+            HttpError::new(status, RefusalCode::UnknownMethod, "POST requests to /rpc")
+        }
     };
     Router::new()
         .route("/rpc", post(rpc))
         .route("/events", get(page_events))
         .merge(crate::page::routes())
-        .fallback(elsewhere(StatusCode::NOT_FOUND))
-        .method_not_allowed_fallback(elsewhere(StatusCode::METHOD_NOT_ALLOWED))
+        .fallback(unknown_route(StatusCode::NOT_FOUND))
+        .method_not_allowed_fallback(unknown_route(StatusCode::METHOD_NOT_ALLOWED))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
-        .layer(middleware::from_fn_with_state(app.clone(), admission::guard))
+        .layer(middleware::from_fn_with_state(app.clone(), auth::guard))
         .with_state(app)
 }
 
-async fn rpc(State(app): State<Arc<App>>, request: HttpRequest) -> Result<Response, Refused> {
+async fn rpc(State(app): State<Arc<App>>, request: HttpRequest) -> Result<Response, HttpError> {
     let body = receive(request, app.request_timeout).await?;
-    let turn = match Request::decode(&body)?.method {
+    let queue_lock = match Request::decode(&body)?.method {
         Method::Announce => Some(app.announcing.clone().lock_owned().await),
         _ => None,
     };
     blocking(move || {
-        let (request, _turn) = (Request::decode(&body)?, turn);
+        let (request, _queue_lock) = (Request::decode(&body)?, queue_lock);
         Ok(match request.method {
             Method::Subscribe => events::stream(app.feed.subscribe(&request.params()?)?),
             _ => json(&Success { result: app.feed.answer(&request)? }),
@@ -78,19 +56,19 @@ async fn rpc(State(app): State<Arc<App>>, request: HttpRequest) -> Result<Respon
 async fn page_events(
     State(app): State<Arc<App>>,
     query: Result<Query<SubscribeRequest>, QueryRejection>,
-) -> Result<Response, Refused> {
+) -> Result<Response, HttpError> {
     let Query(request) =
         query.map_err(|error| Refusal::new(RefusalCode::Malformed, error.body_text()))?;
     blocking(move || Ok(events::stream(app.feed.observe(&request)?))).await
 }
 
-async fn receive(request: HttpRequest, timeout: Duration) -> Result<Bytes, Refused> {
+async fn receive(request: HttpRequest, timeout: Duration) -> Result<Bytes, HttpError> {
     let refuse = |status| {
         let message = match status {
             StatusCode::PAYLOAD_TOO_LARGE => "a request can have 1 MiB at most",
             _ => "the request did not arrive whole",
         };
-        Refused::new(status, RefusalCode::Malformed, message)
+        HttpError::new(status, RefusalCode::Malformed, message)
     };
     if request.body().size_hint().lower() > MAX_BODY_BYTES as u64 {
         return Err(refuse(StatusCode::PAYLOAD_TOO_LARGE));

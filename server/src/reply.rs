@@ -6,15 +6,15 @@ use serde::Serialize;
 use stepfeed_contract::{Refusal, RefusalCode};
 
 /// A refusal, and the status that it is sent with.
-pub(crate) struct Refused(StatusCode, Refusal);
+pub(crate) struct HttpError(StatusCode, Refusal);
 
-impl Refused {
+impl HttpError {
     pub(crate) fn new(status: StatusCode, code: RefusalCode, message: &str) -> Self {
         Self(status, Refusal::new(code, message))
     }
 }
 
-impl From<Refusal> for Refused {
+impl From<Refusal> for HttpError {
     fn from(refusal: Refusal) -> Self {
         let status = match refusal.code {
             RefusalCode::Malformed | RefusalCode::InvalidRequest | RefusalCode::RangeTooLarge => {
@@ -31,13 +31,13 @@ impl From<Refusal> for Refused {
     }
 }
 
-impl From<stepfeed_feed::Error> for Refused {
+impl From<stepfeed_feed::Error> for HttpError {
     fn from(error: stepfeed_feed::Error) -> Self {
         Refusal::from(error).into()
     }
 }
 
-impl IntoResponse for Refused {
+impl IntoResponse for HttpError {
     fn into_response(self) -> Response {
         let challenge = [(header::WWW_AUTHENTICATE, "Bearer")];
         let challenge = (self.0 == StatusCode::UNAUTHORIZED).then_some(challenge);
@@ -45,7 +45,7 @@ impl IntoResponse for Refused {
     }
 }
 
-pub(super) fn json(body: &impl Serialize) -> Response {
+pub(crate) fn json(body: &impl Serialize) -> Response {
     match serde_json::to_vec(body) {
         Ok(body) => ([(header::CONTENT_TYPE, "application/json")], body).into_response(),
         Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
@@ -54,8 +54,8 @@ pub(super) fn json(body: &impl Serialize) -> Response {
 
 /// Runs `work` on a worker. Every use of the feed goes through here, since it can block.
 pub(crate) async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, Refused> + Send + 'static,
-) -> Result<T, Refused> {
+    work: impl FnOnce() -> Result<T, HttpError> + Send + 'static,
+) -> Result<T, HttpError> {
     let failed = |_| Refusal::new(RefusalCode::from("internal"), "the request failed");
     tokio::task::spawn_blocking(work).await.map_err(failed)?
 }

@@ -1,4 +1,4 @@
-//! Accepting connections, keeping idle strangers from crowding others out, and stopping in order.
+//! Accepting connections, limiting the unauthenticated ones, and shutting down gracefully.
 
 use std::collections::VecDeque;
 use std::pin::pin;
@@ -14,12 +14,12 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::{sleep, timeout};
 
-use super::Phase;
-use super::admission::Trust;
-use super::routes::{self, App};
+use crate::app::{App, Phase};
+use crate::auth::Authenticated;
+use crate::routes;
 
-/// Of the connections that have had no request admitted, only the newest this many are kept.
-const MAX_STRANGERS: usize = 256;
+/// Of the connections that have had no authenticated request, only the newest this many are kept.
+const MAX_UNAUTHENTICATED: usize = 256;
 const MAX_HEAD_BYTES: usize = 64 << 10;
 /// For this long after the signal to stop, a subscriber that comes back is told `draining`.
 const DRAINING: Duration = Duration::from_millis(250);
@@ -27,9 +27,10 @@ const DRAINING: Duration = Duration::from_millis(250);
 const GRACE: Duration = Duration::from_secs(2);
 const STOPPING: Phase = Phase::Draining { imported: false };
 
-pub(super) async fn serve(listener: TcpListener, app: Arc<App>) {
+pub(crate) async fn serve(listener: TcpListener, app: Arc<App>) {
     let router = routes::router(app.clone());
-    let mut open = Connections { app, router, tasks: JoinSet::new(), strangers: VecDeque::new() };
+    let mut open =
+        Connections { app, router, tasks: JoinSet::new(), unauthenticated: VecDeque::new() };
     let app = open.app.clone();
 
     open.accept_until(&listener, app.reach(STOPPING)).await;
@@ -46,7 +47,7 @@ struct Connections {
     router: Router,
     tasks: JoinSet<()>,
     /// The oldest comes first.
-    strangers: VecDeque<(Trust, AbortHandle)>,
+    unauthenticated: VecDeque<(Authenticated, AbortHandle)>,
 }
 
 impl Connections {
@@ -60,7 +61,7 @@ impl Connections {
                     Ok((stream, _)) => self.add(stream),
                     // The process has most likely run out of file descriptors.
                     Err(_) => {
-                        self.keep_strangers(self.strangers.len() / 2);
+                        self.limit_unauthenticated(self.unauthenticated.len() / 2);
                         sleep(Duration::from_millis(10)).await;
                     }
                 },
@@ -69,21 +70,28 @@ impl Connections {
     }
 
     fn add(&mut self, stream: TcpStream) {
-        let trust = Trust::default();
-        let talk = talk(stream, self.app.clone(), self.router.clone(), trust.clone());
-        self.strangers.push_back((trust, self.tasks.spawn(talk)));
-        self.keep_strangers(MAX_STRANGERS);
+        let authenticated = Authenticated::default();
+        let task =
+            serve_connection(stream, self.app.clone(), self.router.clone(), authenticated.clone());
+        self.unauthenticated.push_back((authenticated, self.tasks.spawn(task)));
+        self.limit_unauthenticated(MAX_UNAUTHENTICATED);
     }
 
-    fn keep_strangers(&mut self, most: usize) {
-        self.strangers.retain(|(trust, task)| !trust.is_earned() && !task.is_finished());
-        let excess = self.strangers.len().saturating_sub(most);
-        self.strangers.drain(..excess).for_each(|(_, task)| task.abort());
+    fn limit_unauthenticated(&mut self, most: usize) {
+        self.unauthenticated
+            .retain(|(authenticated, task)| !authenticated.is_set() && !task.is_finished());
+        let excess = self.unauthenticated.len().saturating_sub(most);
+        self.unauthenticated.drain(..excess).for_each(|(_, task)| task.abort());
     }
 }
 
 /// Serves one connection. Its errors are the peer's, and only end it.
-async fn talk(mut stream: TcpStream, app: Arc<App>, router: Router, trust: Trust) {
+async fn serve_connection(
+    mut stream: TcpStream,
+    app: Arc<App>,
+    router: Router,
+    authenticated: Authenticated,
+) {
     let _ = stream.set_nodelay(true);
     // Otherwise the kernel queues hours of notices for a subscriber that has stopped reading.
     #[cfg(target_os = "linux")]
@@ -91,7 +99,7 @@ async fn talk(mut stream: TcpStream, app: Arc<App>, router: Router, trust: Trust
 
     let router = TowerToHyperService::new(router);
     let service = service_fn(|mut request| {
-        request.extensions_mut().insert(trust.clone());
+        request.extensions_mut().insert(authenticated.clone());
         router.call(request)
     });
     let mut closing = pin!(async {

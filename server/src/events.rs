@@ -10,11 +10,11 @@ use stepfeed_feed::{Next, Subscription};
 
 /// The connection asks for an event only when it has room for one, which is how a peer that stops
 /// reading comes to lag. When the peer leaves, the stream is dropped, and its slot with it.
-pub(super) fn stream(subscription: Subscription) -> Response {
+pub(crate) fn stream(subscription: Subscription) -> Response {
     let events = stream::unfold(Some(subscription), |subscription| async {
         let mut subscription = subscription?;
         let (event, data, rest) = loop {
-            match news(&mut subscription).await {
+            match next_ready(&mut subscription).await {
                 Next::Pending(due) => tokio::time::sleep_until(due?.into()).await,
                 Next::Notice(notice) => {
                     break (Event::default(), serde_json::to_string(&notice), Some(subscription));
@@ -34,7 +34,7 @@ pub(super) fn stream(subscription: Subscription) -> Response {
 }
 
 /// Waits for anything but an open-ended `Pending`.
-async fn news(subscription: &mut Subscription) -> Next {
+async fn next_ready(subscription: &mut Subscription) -> Next {
     poll_fn(|context| match subscription.poll(context.waker()) {
         Next::Pending(None) => Poll::Pending,
         next => Poll::Ready(next),

@@ -1,16 +1,8 @@
 //! The server: a feed behind HTTP, on a thread of its own.
 
-mod admission;
-mod connections;
-mod events;
-mod reply;
-mod routes;
-mod token;
-
 use std::fmt;
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
@@ -20,9 +12,10 @@ use stepfeed_insight::Analyst;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 
-pub(crate) use self::reply::{Refused, blocking};
-pub(crate) use self::routes::App;
-use self::token::Token;
+use crate::app::{App, Phase};
+use crate::connections;
+use crate::error::StartError;
+use crate::token::Token;
 
 /// Where a server listens unless it is told otherwise.
 pub const DEFAULT_ADDRESS: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 7837);
@@ -56,29 +49,6 @@ impl Default for Config {
     }
 }
 
-/// Why a server did not start.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum StartError {
-    /// Other machines could reach the address.
-    #[error("{0} is not a loopback address, and the feed is for this machine only")]
-    NotLoopback(SocketAddr),
-    /// Something else listens there.
-    #[error("{0} is in use, perhaps by another stepfeed")]
-    InUse(SocketAddr),
-    /// The token's file cannot be read or written.
-    #[error("cannot keep the token in {}", path.display())]
-    Token {
-        /// The file.
-        path: PathBuf,
-        /// What is wrong with it.
-        source: io::Error,
-    },
-    /// The system refused a socket or a thread.
-    #[error(transparent)]
-    Io(#[from] io::Error),
-}
-
 /// A running server. Dropping it stops it: subscriptions end, requests under way get two seconds
 /// to finish, and the port is free afterwards.
 pub struct Server {
@@ -86,17 +56,6 @@ pub struct Server {
     token: Token,
     phase: watch::Sender<Phase>,
     thread: Option<JoinHandle<()>>,
-}
-
-/// A server goes through these in order.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Phase {
-    Importing,
-    Serving,
-    /// Subscriptions are refused, and so is all else if the import has not ended.
-    Draining {
-        imported: bool,
-    },
 }
 
 impl Server {

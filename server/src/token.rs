@@ -7,38 +7,38 @@ use std::path::{Path, PathBuf};
 use subtle::ConstantTimeEq;
 use tempfile::NamedTempFile;
 
-use super::StartError;
+use crate::error::StartError;
 
 const RANDOM_BYTES: usize = 16;
 
 #[derive(Clone)]
-pub(super) struct Token(String);
+pub(crate) struct Token(String);
 
 impl Token {
-    pub(super) fn random() -> io::Result<Self> {
+    pub(crate) fn random() -> io::Result<Self> {
         let mut bytes = [0; RANDOM_BYTES];
         getrandom::fill(&mut bytes).map_err(io::Error::other)?;
         Ok(Self(bytes.iter().map(|byte| format!("{byte:02x}")).collect()))
     }
 
     /// A store's token. It outlasts the server, so that clients and open pages can reconnect.
-    pub(super) fn beside(store: &Path) -> Result<Self, StartError> {
+    pub(crate) fn beside(store: &Path) -> Result<Self, StartError> {
         let mut path = store.as_os_str().to_owned();
         path.push(".token");
         let path = PathBuf::from(path);
-        Self::keep(&path).map_err(|source| StartError::Token { path, source })
+        Self::load_or_create(&path).map_err(|source| StartError::Token { path, source })
     }
 
-    fn keep(path: &Path) -> io::Result<Self> {
+    fn load_or_create(path: &Path) -> io::Result<Self> {
         if !path.try_exists()? {
-            match Self::draft(path)?.persist_noclobber(path) {
+            match Self::new_temp_file(path)?.persist_noclobber(path) {
                 // Another server was quicker, and both use its token.
                 Err(failed) if failed.error.kind() == io::ErrorKind::AlreadyExists => {}
                 result => _ = result?,
             }
         } else if !is_private(&path.metadata()?) {
             // Others may have read it.
-            Self::draft(path)?.persist(path)?;
+            Self::new_temp_file(path)?.persist(path)?;
         }
         let text = fs::read_to_string(path)?;
         let text = text.trim();
@@ -49,18 +49,18 @@ impl Token {
     }
 
     /// A new token in a temporary file, which only its owner can read.
-    fn draft(path: &Path) -> io::Result<NamedTempFile> {
+    fn new_temp_file(path: &Path) -> io::Result<NamedTempFile> {
         let mut file = NamedTempFile::new_in(path.parent().unwrap_or(path))?;
         writeln!(file, "{}", Self::random()?.0)?;
         file.as_file().sync_all()?;
         Ok(file)
     }
 
-    pub(super) fn as_str(&self) -> &str {
+    pub(crate) fn as_str(&self) -> &str {
         &self.0
     }
 
-    pub(super) fn is(&self, offered: &str) -> bool {
+    pub(crate) fn is(&self, offered: &str) -> bool {
         self.0.as_bytes().ct_eq(offered.as_bytes()).into()
     }
 }

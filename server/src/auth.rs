@@ -1,4 +1,4 @@
-//! Who is let in: the holder of the token, under this machine's own name, from no other site.
+//! Authentication: a request needs the token, a loopback `Host`, and no foreign `Origin`.
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -11,23 +11,22 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 use stepfeed_contract::{Refusal, RefusalCode};
 
-use super::Phase;
-use super::reply::Refused;
-use super::routes::App;
+use crate::app::{App, Phase};
+use crate::reply::HttpError;
 
-/// Marks a connection once one of its requests has been admitted.
+/// Marks a connection once one of its requests has been authenticated.
 #[derive(Clone, Default)]
-pub(super) struct Trust(Arc<AtomicBool>);
+pub(crate) struct Authenticated(Arc<AtomicBool>);
 
-impl Trust {
-    pub(super) fn is_earned(&self) -> bool {
+impl Authenticated {
+    pub(crate) fn is_set(&self) -> bool {
         self.0.load(Ordering::Relaxed)
     }
 }
 
-/// Stands before every route.
-pub(super) async fn guard(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {
-    let mut response = admit(&app, request, next).await.into_response();
+/// Every request is authenticated before it is routed.
+pub(crate) async fn guard(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {
+    let mut response = authenticate(&app, request, next).await.into_response();
     for (name, value) in [
         (header::CACHE_CONTROL, "no-store"),
         (header::REFERRER_POLICY, "same-origin"),
@@ -39,7 +38,7 @@ pub(super) async fn guard(State(app): State<Arc<App>>, request: Request, next: N
     response
 }
 
-async fn admit(app: &App, request: Request, next: Next) -> Result<Response, Refused> {
+async fn authenticate(app: &App, request: Request, next: Next) -> Result<Response, HttpError> {
     let headers = request.headers();
     check_site(headers)?;
     if link_token(&request).is_some_and(|token| app.token.is(token)) {
@@ -49,10 +48,10 @@ async fn admit(app: &App, request: Request, next: Next) -> Result<Response, Refu
     }
     if !(has_bearer_token(app, headers) || has_cookie(app, headers)) {
         let message = "send the token as a bearer token, or open the link that the server printed";
-        return Err(Refused::new(StatusCode::UNAUTHORIZED, RefusalCode::NotPermitted, message));
+        return Err(HttpError::new(StatusCode::UNAUTHORIZED, RefusalCode::NotPermitted, message));
     }
-    if let Some(Trust(trust)) = request.extensions().get() {
-        trust.store(true, Ordering::Relaxed);
+    if let Some(Authenticated(flag)) = request.extensions().get() {
+        flag.store(true, Ordering::Relaxed);
     }
     match app.reach(Phase::Serving).await {
         Phase::Serving | Phase::Draining { imported: true } => Ok(next.run(request).await),
