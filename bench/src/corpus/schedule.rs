@@ -4,8 +4,9 @@ use std::iter;
 
 use fastrand::Rng;
 
+use super::error::Error;
 use super::session::{Player, Session};
-use super::{Error, Spec};
+use super::spec::Spec;
 
 const HOUR_MS: u64 = 3_600_000;
 const PROJECTS: [&str; 8] =

@@ -5,9 +5,10 @@
 
 use fastrand::Rng;
 
+use super::agent::Agent;
+use super::cause::Cause;
 use super::models::{Model, Provider};
-use super::truth::Cause;
-use super::{Agent, Spec};
+use super::spec::Spec;
 
 const SECOND: u64 = 1000;
 const MINUTE: u64 = 60 * SECOND;

@@ -5,8 +5,13 @@ use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
-use super::session::{Session, Tokens};
-use super::{Agent, Error, Spec, writers};
+use super::agent::Agent;
+use super::cause::Cause;
+use super::error::Error;
+use super::session::Session;
+use super::spec::Spec;
+use super::totals::Totals;
+use super::writers;
 
 const FILE_NAME: &str = "truth.json";
 
@@ -25,23 +30,6 @@ pub struct Truth {
     pub breaks: Vec<Break>,
 }
 
-/// Sums of token counts. The three classes of the prompt are disjoint.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Totals {
-    /// Model calls.
-    pub calls: u64,
-    /// Prompt tokens neither read from the cache nor written to it.
-    pub input: u64,
-    /// Prompt tokens read from the cache.
-    pub cache_read: u64,
-    /// Prompt tokens written to the cache.
-    pub cache_write: u64,
-    /// Output tokens, reasoning included.
-    pub output: u64,
-    /// The part of the output that is reported as reasoning.
-    pub reasoning: u64,
-}
-
 /// A planted cache break. Its members are named as in `stepfeed breaks --format ndjson`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Break {
@@ -55,32 +43,6 @@ pub struct Break {
     pub cause: Cause,
     /// The tokens that it could have read from the cache, and did not.
     pub lost_tokens: u64,
-}
-
-/// Why a cache broke. It serialises as the name that reports use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Cause {
-    /// The provider states that the tools changed.
-    ToolsChanged,
-    /// The provider states that the system prompt changed.
-    SystemChanged,
-    /// The provider states that earlier messages changed.
-    MessagesChanged,
-    /// The context was replaced by a summary.
-    Compacted,
-    /// The user chose another model.
-    ModelChanged,
-    /// The session was idle for longer than the cache lives.
-    Expired,
-    /// The user chose another effort, speed or service tier.
-    SettingsChanged,
-    /// The agent's version changed.
-    AgentUpgraded,
-    /// A best-effort cache missed once.
-    ProviderMiss,
-    /// The prompt changed, and nothing says why.
-    PrefixChanged,
 }
 
 impl Truth {
@@ -112,24 +74,5 @@ impl Truth {
         }
         breaks.sort_by_key(|planted| planted.occurred_at_ms);
         Self { spec: spec.clone(), appended: 0, sessions: sessions.len(), totals, breaks }
-    }
-}
-
-impl From<Tokens> for Totals {
-    fn from(Tokens { input, cache_read, cache_write, output, reasoning }: Tokens) -> Self {
-        Self { calls: 1, input, cache_read, cache_write, output, reasoning }
-    }
-}
-
-impl Extend<Self> for Totals {
-    fn extend<I: IntoIterator<Item = Self>>(&mut self, others: I) {
-        for other in others {
-            self.calls = self.calls.saturating_add(other.calls);
-            self.input = self.input.saturating_add(other.input);
-            self.cache_read = self.cache_read.saturating_add(other.cache_read);
-            self.cache_write = self.cache_write.saturating_add(other.cache_write);
-            self.output = self.output.saturating_add(other.output);
-            self.reasoning = self.reasoning.saturating_add(other.reasoning);
-        }
     }
 }

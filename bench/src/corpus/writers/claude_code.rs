@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 
 use super::files::Lines;
-use crate::corpus::Cause;
+use crate::corpus::cause::Cause;
 use crate::corpus::json::{Json, NULL, list, object};
 use crate::corpus::pen::{Pen, time, token, uuid};
 use crate::corpus::session::{Call, Session};

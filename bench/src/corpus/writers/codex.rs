@@ -4,10 +4,11 @@ use std::io;
 use std::path::Path;
 
 use super::files::Lines;
+use crate::corpus::cause::Cause;
 use crate::corpus::json::{Json, NULL, list, object};
 use crate::corpus::pen::{Pen, time, timestamp, token, uuid_at};
 use crate::corpus::session::{Call, Session};
-use crate::corpus::{Cause, Totals};
+use crate::corpus::totals::Totals;
 
 const CONTEXT_WINDOW: u64 = 258_400;
 

@@ -14,9 +14,10 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
+use super::agent::Agent;
+use super::error::Error;
 use super::pen::{uuid, uuid_at};
 use super::session::Session;
-use super::{Agent, Error};
 
 /// Writes the calls that are not on disk yet. A subagent must come right after its parent.
 pub(super) fn write(agent: Agent, home: &Path, sessions: &[Session]) -> Result<(), Error> {

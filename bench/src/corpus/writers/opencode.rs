@@ -5,7 +5,7 @@ use std::path::Path;
 
 use rusqlite::{Connection, params};
 
-use crate::corpus::Error;
+use crate::corpus::error::Error;
 use crate::corpus::json::{Json, list, object};
 use crate::corpus::pen::{Pen, token};
 use crate::corpus::session::{Call, Session};

@@ -4,11 +4,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::files::Lines;
+use crate::corpus::agent::Agent;
+use crate::corpus::cause::Cause;
 use crate::corpus::json::{Json, list, object};
 use crate::corpus::models::Provider;
 use crate::corpus::pen::{Pen, time, token, uuid_at};
 use crate::corpus::session::{Call, Session};
-use crate::corpus::{Agent, Cause};
 
 pub(super) fn write(agent: Agent, store: &Path, session: &Session) -> io::Result<()> {
     let pen = &Pen::new(session);

@@ -7,10 +7,11 @@ use std::io;
 use std::path::Path;
 
 use super::files::replace;
+use crate::corpus::agent::Agent;
 use crate::corpus::json::{Escaped, Json, ToJson, list, object};
 use crate::corpus::pen::{Pen, token, uuid_at};
 use crate::corpus::session::{Call, Parent, Session};
-use crate::corpus::{Agent, Totals};
+use crate::corpus::totals::Totals;
 
 pub(super) fn write(
     agent: Agent,
