@@ -1,5 +1,6 @@
 //! What the commands that keep running share: following files, and being told to stop.
 
+use std::future::pending;
 use std::{io, process, thread};
 
 use anyhow::{Context as _, Result};
@@ -34,31 +35,54 @@ pub(crate) fn hold_no_spare_memory() {
     mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
 }
 
-/// From now on the first Ctrl-C or SIGTERM calls `stop`, and only a second ends the process.
+/// From now on the first Ctrl-C, SIGTERM or closing of the terminal calls `stop`. A later Ctrl-C or
+/// SIGTERM ends the process. A later SIGHUP does not, as a closing terminal often sends two.
 pub(crate) fn on_interrupt(stop: impl FnOnce() + Send + 'static) -> io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
     let inside = runtime.enter();
     #[cfg(unix)]
-    let (mut interrupt, mut terminate) = {
+    let (mut interrupt, mut terminate, hangup) = {
         use tokio::signal::unix::{SignalKind, signal};
-        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?)
+        let hangup = (!ignores_hangup()).then(|| signal(SignalKind::hangup())).transpose()?;
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?, hangup)
     };
     #[cfg(windows)]
-    let (mut interrupt, mut terminate) =
-        (tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_break()?);
+    let (mut interrupt, mut terminate, hangup) = {
+        use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close};
+        (ctrl_c()?, ctrl_break()?, Some(ctrl_close()?))
+    };
     drop(inside);
 
-    let mut signalled = async move || {
+    let mut interrupted = async move || {
         tokio::select! {
             _ = interrupt.recv() => {}
             _ = terminate.recv() => {}
         }
     };
+    let hung_up = async move {
+        match hangup {
+            Some(mut hangup) => hangup.recv().await,
+            None => pending().await,
+        }
+    };
     thread::Builder::new().spawn(move || {
-        runtime.block_on(signalled());
+        runtime.block_on(async {
+            tokio::select! {
+                () = interrupted() => {}
+                _ = hung_up => {}
+            }
+        });
         stop();
-        runtime.block_on(signalled());
+        runtime.block_on(interrupted());
         process::exit(1);
     })?;
     Ok(())
+}
+
+/// Whether the process was started with SIGHUP ignored, as by `nohup`, which a handler would undo.
+/// Asking the system takes `unsafe`, but a child inherits the setting, and so survives the signal.
+#[cfg(unix)]
+fn ignores_hangup() -> bool {
+    let child = process::Command::new("/bin/sh").args(["-c", "kill -s HUP $$"]).status();
+    child.is_ok_and(|status| status.success())
 }

@@ -6,4 +6,5 @@ mod browser;
 mod page;
 mod process;
 mod serve;
+mod signals;
 mod watch;
