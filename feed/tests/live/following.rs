@@ -79,7 +79,7 @@ fn response(number: u64) -> String {
 }
 
 fn cases() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases")
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../harnesses/tests/cases")
 }
 
 fn copy_tree(from: &Path, to: &Path) {

@@ -1,11 +1,9 @@
 //! The readers and the store together, through the public API.
 #![cfg(test)]
 
+mod bad_files;
 mod cases;
 mod copies;
-mod damage;
-mod discovery;
-mod formats;
 mod incremental;
 mod model;
 mod operations;

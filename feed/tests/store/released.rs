@@ -6,8 +6,7 @@ use std::path::Path;
 use stepfeed_contract::ReadRequest;
 use stepfeed_feed::Feed;
 
-use crate::cases::check;
-use crate::support::{Case, Scratch, T0, case, rows, scan, without_cursors};
+use crate::support::{Case, Scratch, T0, case, check, rows, scan, without_cursors};
 
 /// What each store in `tests/stores` has read. These cases must not change.
 const CASES: [&str; 12] = [

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use stepfeed_harnesses::{Home, ReadError, Stores};
 
-use crate::support::{Files, Scratch, case, responses, rows, scan};
+use crate::scratch::{Scratch, read, rows};
+use crate::support::{Files, case, responses};
 
 #[test]
 fn a_variable_moves_an_agents_store() {
@@ -29,8 +30,7 @@ fn a_variable_moves_an_agents_store() {
         assert_eq!(scratch.rows(), [], "{variable}");
 
         let home = Home::at(scratch.path("")).with_variables([(variable, value)]);
-        scan(&scratch.feed, &Stores::discover(&home));
-        assert_eq!(rows(&scratch.feed).len(), case.steps.len(), "{variable}");
+        assert_eq!(rows(&read(&Stores::discover(&home))).len(), case.steps.len(), "{variable}");
     }
 }
 
@@ -57,13 +57,13 @@ fn a_named_path_that_holds_nothing_known_is_refused() {
     scratch.write("notes/a.json", r#"{"hello": 1}"#);
     scratch.write("renamed.txt", responses([1]));
     let paths = ["missing", "notes", "notes/a.json", "renamed.txt"].map(|it| scratch.path(it));
-    let refused = scan(&scratch.feed, &Stores::named(paths)).refused;
-    let reasons: Vec<_> = refused.iter().map(|it| &it.reason).collect();
+    let sessions = read(&Stores::named(paths));
+    let reasons: Vec<_> = sessions.refused().iter().map(|it| &it.reason).collect();
     assert!(matches!(
         reasons[..],
         [ReadError::Io(_), ReadError::UnknownFormat, ReadError::UnknownFormat]
     ));
-    assert_eq!(rows(&scratch.feed).len(), 1);
+    assert_eq!(rows(&sessions).len(), 1);
 }
 
 #[cfg(unix)]
@@ -85,6 +85,7 @@ fn links_are_followed_and_loops_and_pipes_do_not_hang() {
     assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
 
     assert_eq!(scratch.refs(), ["m1", "m2"]);
-    let refused = scratch.scan().refused;
+    let sessions = scratch.read();
+    let refused = sessions.refused();
     assert!(refused.iter().any(|it| it.path == pipe && matches!(it.reason, ReadError::NotAFile)));
 }

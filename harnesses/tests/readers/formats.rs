@@ -7,13 +7,11 @@ use rusqlite::Connection;
 use serde_json::{Value, json};
 use stepfeed_harnesses::{Call, CallKind};
 
-use crate::support::{Scratch, T0, case, lines};
+use crate::scratch::Scratch;
+use crate::support::{T0, case, lines};
 
 fn calls_of(name: &str) -> Vec<Call> {
-    let scratch = Scratch::with(&case(name).files);
-    scratch.scan();
-    let sessions = scratch.feed.list_sessions().unwrap();
-    sessions.iter().flat_map(|it| scratch.feed.calls(&it.harness, &it.session).unwrap()).collect()
+    Scratch::with(&case(name).files).calls()
 }
 
 #[test]
@@ -82,7 +80,8 @@ fn codex_gives_up_waiting_for_a_count_after_an_hour() {
         rollout,
         lines([line("session_meta", json!({"id": "t"})), line("token_usage_record", record)]),
     );
-    assert_eq!((scratch.refs().len(), scratch.scan().revisits.len()), (0, 1));
+    assert_eq!(scratch.refs(), [""; 0]);
+    assert!(scratch.read().positions().all(|(_, position)| position.revisit_at_ms > Some(0)));
 
     let long_ago = SystemTime::now() - Duration::from_secs(3_601);
     File::options()

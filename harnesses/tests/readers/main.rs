@@ -1,0 +1,10 @@
+//! The readers, through the public API.
+#![cfg(test)]
+
+mod cases;
+mod damage;
+mod discovery;
+mod formats;
+mod scratch;
+#[path = "../support/mod.rs"]
+mod support;
