@@ -34,9 +34,10 @@ pub(crate) struct Context {
 }
 
 impl Context {
-    pub(crate) fn new(options: Options, paths: Vec<PathBuf>) -> Result<Self> {
+    pub(crate) fn new(options: Options) -> Result<Self> {
         let zone = dates::time_zone(options.timezone.as_deref()).map_err(usage_error)?;
         let filter = filter(&options, &zone)?;
+        let paths = options.paths;
         let has_named_paths = !paths.is_empty();
         let is_trial = has_named_paths || options.demo || options.home.is_some();
 
@@ -74,7 +75,7 @@ impl Context {
             read_options,
             filter,
             zone,
-            format: options.format,
+            format: if options.json { Format::Json } else { options.format },
             price_file,
             has_named_paths,
         })

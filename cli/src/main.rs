@@ -2,6 +2,7 @@
 
 mod analysis;
 mod args;
+mod command_line;
 mod commands;
 mod context;
 mod dates;
@@ -11,14 +12,12 @@ mod output;
 use std::io;
 use std::process::ExitCode;
 
-use clap::Parser;
-
 /// An import frees on one thread what others allocated, which the system's allocator is slow at.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    match commands::run(args::Args::parse()) {
+    match commands::run() {
         Ok(code) => code,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {

@@ -10,6 +10,7 @@ use stepfeed_insight::wording::{time, tokens};
 use stepfeed_insight::{Break, BreakTally, Usd, short_ids};
 
 use super::report::write_advice;
+use crate::args::Options;
 use crate::context::Context;
 use crate::output::Column::{Figure, Key, Name};
 use crate::output::{Screen, Table, style, write_records};
@@ -58,7 +59,15 @@ impl<'a> From<&'a Break> for Diagnosis<'a> {
     }
 }
 
-pub(super) fn run(context: &Context) -> Result<ExitCode> {
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  stepfeed breaks --since 7d --project .")]
+pub(super) struct Args {
+    #[command(flatten)]
+    options: Options,
+}
+
+pub(super) fn run(args: Args) -> Result<ExitCode> {
+    let context = &Context::new(args.options)?;
     let (list, status) = context.fresh_view(&BreakTally::default())?;
     let records = list.breaks.iter().map(|found| Record {
         harness: &found.labels.harness,

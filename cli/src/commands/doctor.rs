@@ -11,6 +11,7 @@ use stepfeed_feed::Health;
 use stepfeed_harnesses::{Found, Refused, Root};
 use stepfeed_insight::wording::counted;
 
+use crate::args::{Options, hide};
 use crate::context::Context;
 use crate::output::{Records, printable, stdout};
 
@@ -59,7 +60,16 @@ impl Entry {
     }
 }
 
-pub(super) fn run(context: &Context) -> Result<ExitCode> {
+#[derive(Debug, clap::Args)]
+#[command(mut_args = hide(&["Filters", "prices", "timezone"]))]
+#[command(after_help = "Example:\n  stepfeed doctor --home /mnt/laptop")]
+pub(super) struct Args {
+    #[command(flatten)]
+    options: Options,
+}
+
+pub(super) fn run(args: Args) -> Result<ExitCode> {
+    let context = &Context::new(args.options)?;
     // First, so that nothing is written to a damaged store.
     context.feed.check()?;
     let found = context.stores.find();

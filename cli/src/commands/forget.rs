@@ -7,10 +7,22 @@ use anyhow::Result;
 use stepfeed_harnesses::Call;
 use stepfeed_insight::{Filter, wording::counted};
 
-use crate::args::usage_error;
+use crate::args::{Options, hide, usage_error};
 use crate::context::Context;
 
-pub(super) fn run(context: &Context, is_confirmed: bool) -> Result<ExitCode> {
+#[derive(Debug, clap::Args)]
+#[command(mut_args = hide(&["format", "json", "prices"]))]
+#[command(after_help = "Example:\n  stepfeed forget --project shop --until 2026-06 --yes")]
+pub(super) struct Args {
+    /// Delete them. Without this, only count them
+    #[arg(long)]
+    yes: bool,
+    #[command(flatten)]
+    options: Options,
+}
+
+pub(super) fn run(args: Args) -> Result<ExitCode> {
+    let context = &Context::new(args.options)?;
     if context.filter == Filter::default() {
         let message =
             "say what to forget, with --since, --until, --project, --session or --harness";
@@ -19,7 +31,7 @@ pub(super) fn run(context: &Context, is_confirmed: bool) -> Result<ExitCode> {
     // What is not read yet would otherwise turn up in the next run.
     let status = context.update()?;
     let matches = |call: &Call| context.filter.selects(&call.labels, call.occurred_at_ms);
-    let outcome = if is_confirmed {
+    let outcome = if args.yes {
         format!("Deleted {}.", counted(context.feed.forget(matches)?, "call"))
     } else {
         let count = context.feed.fold_sessions(

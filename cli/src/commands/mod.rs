@@ -1,4 +1,4 @@
-//! One module for each command.
+//! One module for each command, with its options. To add one: a variant, a job and a match arm.
 
 mod breaks;
 mod completions;
@@ -17,40 +17,123 @@ mod watch;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use stepfeed_insight::Period;
 
-use crate::args::{Args, Command, Paths, usage_error};
-use crate::context::Context;
-use crate::output::Format;
+use crate::args::usage_error;
+use crate::command_line::{command_first, list_by_job};
 
-pub(crate) fn run(Args { command, paths: leading, options }: Args) -> Result<ExitCode> {
-    if let (None, Some(word)) = (&command, leading.paths.first())
+/// Shows why a coding agent's prompt cache broke, and what it cost.
+#[derive(Debug, Parser)]
+#[command(
+    version,
+    args_conflicts_with_subcommands = true,
+    override_usage = "stepfeed [COMMAND] [OPTIONS] [PATH]...",
+    after_help = "Examples:\n  stepfeed --demo\n  stepfeed daily --since 7d --by model"
+)]
+struct Program {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    report: report::Args,
+}
+
+#[derive(Debug, Subcommand)]
+#[command(defer = true)]
+enum Command {
+    /// Spend, waste by cause, the worst sessions, and what to do (the default)
+    Report(report::Args),
+    /// Every cache break, costliest first
+    Breaks(breaks::Args),
+    /// One session's timeline
+    Session(session::Args),
+    /// Sessions with their subagents, latest first
+    Sessions(sessions::Args),
+    /// Tokens, cost and waste per day
+    Daily(periods::Args),
+    /// Tokens, cost and waste per week, from Monday
+    Weekly(periods::Args),
+    /// Tokens, cost and waste per month
+    Monthly(periods::Args),
+    /// Every step, oldest first
+    Steps(steps::Args),
+    /// One line on the latest session's cache, for a prompt or status bar
+    Status(status::Args),
+    /// Steps and cache breaks as they happen
+    Watch(watch::Args),
+    /// The live feed and the web page
+    Serve(serve::Args),
+    /// Where stepfeed looked, what it found, and what it skipped or refused
+    Doctor(doctor::Args),
+    /// Delete the steps that the filters select from the history
+    Forget(forget::Args),
+    /// Read every file again from its start, keeping steps whose files are gone
+    Rescan(rescan::Args),
+    /// Print a completion script for a shell
+    Completions(completions::Args),
+}
+
+/// The headings of `--help`, each with its commands.
+const JOBS: &[(&str, &[&str])] = &[
+    ("Find out why a cache broke", &["report", "breaks", "session"]),
+    ("Count usage", &["sessions", "daily", "weekly", "monthly", "steps"]),
+    ("Follow your work", &["status", "watch", "serve"]),
+    ("Look after the history", &["doctor", "rescan", "forget"]),
+    ("Set up", &["completions"]),
+];
+
+pub(crate) fn run() -> Result<ExitCode> {
+    match parse()? {
+        Command::Report(args) => report::run(args),
+        Command::Breaks(args) => breaks::run(args),
+        Command::Session(args) => session::run(args),
+        Command::Sessions(args) => sessions::run(args),
+        Command::Daily(args) => periods::run(args, Period::Day),
+        Command::Weekly(args) => periods::run(args, Period::Week),
+        Command::Monthly(args) => periods::run(args, Period::Month),
+        Command::Steps(args) => steps::run(args),
+        Command::Status(args) => status::run(args),
+        Command::Watch(args) => watch::run(args),
+        Command::Serve(args) => serve::run(args),
+        Command::Doctor(args) => doctor::run(args),
+        Command::Forget(args) => forget::run(args),
+        Command::Rescan(args) => rescan::run(args),
+        Command::Completions(args) => completions::run(args, Program::command()),
+    }
+}
+
+fn parse() -> Result<Command> {
+    let program = list_by_job(Program::command(), JOBS);
+    let words = command_first(&program, std::env::args_os().collect());
+    let Program { command, report } =
+        Program::from_arg_matches(&program.try_get_matches_from(words)?)?;
+    if let Some(word) = report.options.paths.first()
         && word.to_str().is_some_and(|word| word.chars().all(char::is_alphabetic))
         && !word.exists()
     {
         return Err(usage_error(format_args!("{word:?} is neither a command nor a file")));
     }
-    let command = command.unwrap_or(Command::Report(Paths::default()));
-    let has_page = matches!(command, Command::Report(_) | Command::Session { .. });
-    if options.format == Format::Html && !has_page {
-        return Err(usage_error("--format html is for `report` and `session ID`"));
-    }
-    let context = |Paths { paths }| Context::new(options, [leading.paths, paths].concat());
-    match command {
-        Command::Report(paths) => report::run(&context(paths)?),
-        Command::Breaks(paths) => breaks::run(&context(paths)?),
-        Command::Sessions(paths) => sessions::run(&context(paths)?),
-        Command::Session { id, paths } => session::run(&context(paths)?, &id),
-        Command::Daily(args) => periods::run(&context(args.paths)?, Period::Day, args.by),
-        Command::Weekly(args) => periods::run(&context(args.paths)?, Period::Week, args.by),
-        Command::Monthly(args) => periods::run(&context(args.paths)?, Period::Month, args.by),
-        Command::Status(paths) => status::run(&context(paths)?),
-        Command::Steps(paths) => steps::run(&context(paths)?),
-        Command::Watch(paths) => watch::run(&context(paths)?),
-        Command::Serve { listen, paths } => serve::run(context(paths)?, listen),
-        Command::Doctor(paths) => doctor::run(&context(paths)?),
-        Command::Forget { yes, paths } => forget::run(&context(paths)?, yes),
-        Command::Rescan(paths) => rescan::run(&context(paths)?),
-        Command::Completions { shell } => completions::run(shell),
+    Ok(command.unwrap_or(Command::Report(report)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_command_has_one_job_and_an_example_that_parses() {
+        let mut program = Program::command();
+        program.build();
+        for command in program.get_subcommands().filter(|it| it.get_name() != "help") {
+            let name = command.get_name();
+            assert_eq!(JOBS.iter().filter(|(_, names)| names.contains(&name)).count(), 1, "{name}");
+            let help = command.get_after_help().expect(name).to_string();
+            let examples = help.lines().map(str::trim).filter(|it| it.starts_with("stepfeed "));
+            let parsed = examples.map(|line| {
+                let words = line.split(['|', '>', '<', '#']).next().unwrap().split_whitespace();
+                Program::try_parse_from(words).expect(line)
+            });
+            assert!(parsed.count() > 0, "{name}");
+        }
     }
 }

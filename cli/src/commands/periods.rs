@@ -9,7 +9,7 @@ use serde::Serialize;
 use stepfeed_insight::wording::{thousands, tokens};
 use stepfeed_insight::{GroupBy, Period, PeriodRow, PeriodTally, Totals};
 
-use crate::args::By;
+use crate::args::Options;
 use crate::context::Context;
 use crate::output::Column::{Figure, Name};
 use crate::output::totals::TotalsRecord;
@@ -26,7 +26,26 @@ struct Record<'a> {
     totals: TotalsRecord,
 }
 
-pub(super) fn run(context: &Context, period: Period, by: Option<By>) -> Result<ExitCode> {
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  stepfeed daily --since 7d --by model")]
+pub(super) struct Args {
+    /// Split each period
+    #[arg(long, value_enum, ignore_case = true)]
+    by: Option<By>,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum By {
+    Model,
+    Project,
+    #[value(alias = "agent")]
+    Harness,
+}
+
+pub(super) fn run(Args { by, options }: Args, period: Period) -> Result<ExitCode> {
+    let context = &Context::new(options)?;
     let (by, column): (_, &[_]) = match by {
         None => (None, &[]),
         Some(By::Model) => (Some(GroupBy::Model), &["model"]),

@@ -8,8 +8,9 @@ use std::thread;
 
 use anyhow::{Result, anyhow};
 use stepfeed_feed::Following;
-use stepfeed_server::{Config, Server, StartError};
+use stepfeed_server::{Config, DEFAULT_ADDRESS, Server, StartError};
 
+use crate::args::{Options, hide};
 use crate::context::Context;
 use crate::live::{hold_no_spare_memory, on_interrupt};
 
@@ -18,7 +19,19 @@ enum Event {
     Interrupted,
 }
 
-pub(super) fn run(context: Context, listen: SocketAddr) -> Result<ExitCode> {
+#[derive(Debug, clap::Args)]
+#[command(mut_args = hide(&["format", "json"]))]
+#[command(after_help = "Example:\n  stepfeed serve --listen 0 --since 30d")]
+pub(super) struct Args {
+    /// A loopback address, or only a port; 0 picks a free one
+    #[arg(long, value_name = "ADDRESS", value_parser = listen_address, default_value_t = DEFAULT_ADDRESS)]
+    listen: SocketAddr,
+    #[command(flatten)]
+    options: Options,
+}
+
+pub(super) fn run(Args { listen, options }: Args) -> Result<ExitCode> {
+    let context = Context::new(options)?;
     hold_no_spare_memory();
     context.check_named_paths()?;
     let (imported, events) = mpsc::channel();
@@ -43,4 +56,14 @@ pub(super) fn run(context: Context, listen: SocketAddr) -> Result<ExitCode> {
     events.recv()?;
     drop(server);
     Ok(status)
+}
+
+fn listen_address(text: &str) -> Result<SocketAddr, &'static str> {
+    let text = text.trim();
+    let port = text.trim_start_matches("localhost").trim_start_matches(':').parse();
+    match port.map(|port| SocketAddr::new(DEFAULT_ADDRESS.ip(), port)).or_else(|_| text.parse()) {
+        Ok(address) if address.ip().is_loopback() => Ok(address),
+        Ok(_) => Err("only a loopback address, such as 127.0.0.1, can be listened on"),
+        Err(_) => Err("write a port, or an address and a port, as in 127.0.0.1:8080"),
+    }
 }

@@ -8,6 +8,7 @@ use serde::Serialize;
 use stepfeed_insight::wording::{project_name, thousands, time};
 use stepfeed_insight::{SessionRow, SessionTally, Totals};
 
+use crate::args::Options;
 use crate::context::Context;
 use crate::output::Column::{Figure, Key, Name};
 use crate::output::totals::TotalsRecord;
@@ -54,7 +55,15 @@ impl<'a> From<&'a SessionRow> for SessionRecord<'a> {
     }
 }
 
-pub(super) fn run(context: &Context) -> Result<ExitCode> {
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  stepfeed sessions --since 7d --harness codex")]
+pub(super) struct Args {
+    #[command(flatten)]
+    options: Options,
+}
+
+pub(super) fn run(args: Args) -> Result<ExitCode> {
+    let context = &Context::new(args.options)?;
     let (tree, status) = context.fresh_view(&SessionTally::default())?;
     let columns = [SessionRecord::COLUMNS, TotalsRecord::COLUMNS];
     let is_written =

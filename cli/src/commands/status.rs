@@ -8,6 +8,7 @@ use serde::Serialize;
 use stepfeed_insight::{Analyst, Latest, LatestTally, Usd};
 
 use super::sessions::SessionRecord;
+use crate::args::Options;
 use crate::context::Context;
 use crate::output::totals::TotalsRecord;
 use crate::output::{Format, printable, write_document, write_records};
@@ -25,7 +26,15 @@ struct Record<'a> {
 
 const OWN_COLUMNS: &[&str] = &["cached_tokens", "warm", "cold_at_ms", "at_stake_usd"];
 
-pub(super) fn run(context: &Context) -> Result<ExitCode> {
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  stepfeed status --project .")]
+pub(super) struct Args {
+    #[command(flatten)]
+    options: Options,
+}
+
+pub(super) fn run(args: Args) -> Result<ExitCode> {
+    let context = &Context::new(args.options)?;
     let analyst = context.analyst()?;
     let status = context.update()?;
     let (latest, now_ms) = (latest(context, &analyst)?, context.feed.now_ms());

@@ -8,10 +8,20 @@ use jiff::tz::TimeZone;
 use stepfeed_contract::StepRow;
 use stepfeed_insight::wording::{time, tokens};
 
+use crate::args::{Options, hide};
 use crate::context::Context;
 use crate::output::{Records, printable, stdout};
 
-pub(super) fn run(context: &Context) -> Result<ExitCode> {
+#[derive(Debug, clap::Args)]
+#[command(mut_args = hide(&["prices"]))]
+#[command(after_help = "Example:\n  stepfeed steps --since today --format ndjson")]
+pub(super) struct Args {
+    #[command(flatten)]
+    options: Options,
+}
+
+pub(super) fn run(args: Args) -> Result<ExitCode> {
+    let context = &Context::new(args.options)?;
     let status = context.update()?;
     let each_row = |visit: &mut dyn FnMut(&StepRow) -> io::Result<()>| -> Result<()> {
         context.feed.for_each_row(

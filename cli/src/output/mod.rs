@@ -19,14 +19,27 @@ pub(crate) use self::records::{Records, write_records};
 pub(crate) use self::screen::{Screen, style};
 pub(crate) use self::table::{Column, Table};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Format {
-    #[default]
     Table,
     Json,
     Ndjson,
     Csv,
     Html,
+}
+
+impl Format {
+    pub(crate) const ALL: &[Self] = &[Self::Table, Self::Json, Self::Ndjson, Self::Csv, Self::Html];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Table => "table",
+            Self::Json => "json",
+            Self::Ndjson => "ndjson",
+            Self::Csv => "csv",
+            Self::Html => "html",
+        }
+    }
 }
 
 pub(crate) fn stdout() -> BufWriter<StdoutLock<'static>> {

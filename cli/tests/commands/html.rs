@@ -30,6 +30,6 @@ fn other_commands_refuse_it() {
     for words in others.chain(["steps", "doctor", "forget", "rescan"]) {
         let outcome = home.run(&format!("{words} --format html"));
         assert_eq!((outcome.code, outcome.stdout.as_str()), (Some(2), ""), "{words}");
-        assert!(outcome.stderr.contains("`report` and `session ID`"));
+        assert!(outcome.stderr.contains("possible values: table, json, ndjson, csv]"));
     }
 }

@@ -5,6 +5,7 @@ mod docs;
 #[cfg(unix)]
 mod faults;
 mod formats;
+mod help;
 mod home;
 mod html;
 mod options;

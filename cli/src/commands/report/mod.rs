@@ -13,6 +13,7 @@ use stepfeed_insight::{Cause, Overview, OverviewTally};
 use stepfeed_server::overview_html;
 
 use super::sessions;
+use crate::args::{Options, formats};
 use crate::context::Context;
 use crate::output::Column::{Figure, Key, Name};
 use crate::output::totals::headline;
@@ -21,7 +22,16 @@ use crate::output::{Format, Screen, Table, style, write_html};
 const WORST_SESSIONS: usize = 5;
 const BAR_WIDTH: f64 = 28.0;
 
-pub(super) fn run(context: &Context) -> Result<ExitCode> {
+#[derive(Debug, clap::Args)]
+#[command(mut_arg("format", formats(Format::ALL)))]
+#[command(after_help = "Example:\n  stepfeed report --since 30d --format html > report.html")]
+pub(super) struct Args {
+    #[command(flatten)]
+    pub options: Options,
+}
+
+pub(super) fn run(args: Args) -> Result<ExitCode> {
+    let context = &Context::new(args.options)?;
     let analyst = context.analyst()?;
     let status = context.update()?;
     let overview = stepfeed_server::view(&context.feed, &analyst, &OverviewTally::default())?;

@@ -15,6 +15,7 @@ use stepfeed_server::session_html;
 use super::breaks::Diagnosis;
 use super::report::write_advice;
 use super::sessions::{self, SessionRecord};
+use crate::args::{Options, formats, hide};
 use crate::context::Context;
 use crate::output::totals::headline;
 use crate::output::{Format, Screen, style, write_document, write_html, write_records};
@@ -80,14 +81,25 @@ impl<'a> From<&'a TimelineEntry<'a>> for CallRecord<'a> {
     }
 }
 
-pub(super) fn run(context: &Context, id: &str) -> Result<ExitCode> {
+#[derive(Debug, clap::Args)]
+#[command(mut_arg("format", formats(Format::ALL)), mut_args = hide(&["session"]))]
+#[command(after_help = "Example:\n  stepfeed session 7c41 --demo")]
+pub(super) struct Args {
+    /// The session's id, or a unique start of it
+    id: String,
+    #[command(flatten)]
+    options: Options,
+}
+
+pub(super) fn run(args: Args) -> Result<ExitCode> {
+    let context = &Context::new(args.options)?;
     let analyst = context.analyst()?;
     let status = context.update()?;
     let tree = stepfeed_server::view(&context.feed, &analyst, &SessionTally::default())?;
     if tree.rows.is_empty() {
         context.explain_no_steps()?;
     }
-    let session = tree.find(id.trim())?;
+    let session = tree.find(args.id.trim())?;
     let subagents = tree.subagents(session);
     let calls = context.feed.calls(&session.labels.harness, &session.labels.session)?;
     let timeline = Timeline::new(&analyst, &calls);

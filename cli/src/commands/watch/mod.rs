@@ -16,9 +16,10 @@ use stepfeed_insight::{Analyst, Break, BreakTally, Tracker};
 
 use self::cooling::Cooling;
 use self::printer::Printer;
+use crate::args::{Options, formats};
 use crate::context::Context;
 use crate::live::{hold_no_spare_memory, on_interrupt};
-use crate::output::note;
+use crate::output::{Format, note};
 
 /// A timer stands still while the machine sleeps, and a cache's lifetime does not.
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
@@ -26,8 +27,18 @@ const LONGEST_WAIT: Duration = Duration::from_secs(10);
 /// A step's harness and `step_ref`.
 type Identity = (String, String);
 
-pub(super) fn run(context: &Context) -> Result<ExitCode> {
-    let (printer, analyst) = (Printer::new(context)?, context.analyst()?);
+#[derive(Debug, clap::Args)]
+#[command(mut_arg("format", formats(&[Format::Table, Format::Ndjson])))]
+#[command(mut_arg("json", |arg| arg.help("The same as --format ndjson")))]
+#[command(after_help = "Example:\n  stepfeed watch --project .")]
+pub(super) struct Args {
+    #[command(flatten)]
+    options: Options,
+}
+
+pub(super) fn run(args: Args) -> Result<ExitCode> {
+    let context = &Context::new(args.options)?;
+    let (printer, analyst) = (Printer::new(context), context.analyst()?);
     hold_no_spare_memory();
     context.check_named_paths()?;
     let status = context.update()?;

@@ -2,14 +2,12 @@
 
 use std::io::{self, BufWriter, StdoutLock, Write};
 
-use anyhow::Result;
 use jiff::tz::TimeZone;
 use stepfeed_contract::StepRow;
 use stepfeed_harnesses::Labels;
 use stepfeed_insight::wording::{project_name, tokens};
 use stepfeed_insight::{Break, Outlook};
 
-use crate::args::usage_error;
 use crate::commands::steps::{write_header, write_row};
 use crate::context::Context;
 use crate::output::{Format, Records, note, printable, stdout};
@@ -21,12 +19,9 @@ pub(super) struct Printer {
 }
 
 impl Printer {
-    pub(super) fn new(context: &Context) -> Result<Self> {
+    pub(super) fn new(context: &Context) -> Self {
         let is_table = context.format == Format::Table;
-        if !is_table && context.format != Format::Ndjson {
-            return Err(usage_error("watch writes --format table or ndjson"));
-        }
-        Ok(Self { out: stdout(), is_table, zone: context.zone.clone() })
+        Self { out: stdout(), is_table, zone: context.zone.clone() }
     }
 
     pub(super) fn header(&mut self) -> io::Result<()> {
