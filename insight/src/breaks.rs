@@ -30,8 +30,10 @@ pub struct Break {
     /// The time since the session's previous step, in milliseconds.
     pub idle_ms: u64,
     /// What the lost tokens cost, less what reading them would have. It is zero for an expected
-    /// break, and `None` where the model has no price.
+    /// break, and `None` where the model has no price, or none for reads.
     pub waste: Option<Usd>,
+    /// Whether the waste rests on a price that is known to be too low.
+    pub is_underpriced: bool,
     pub(crate) context: Context,
 }
 
@@ -79,16 +81,21 @@ impl Break {
         if self.stated { "stated" } else { "inferred" }
     }
 
+    /// The waste, as a part of a sum.
+    pub fn wasted(&self) -> Amount {
+        Amount::new(self.waste, self.is_underpriced)
+    }
+
     /// The waste in words: an amount, `unpriced` or `expected`.
     pub fn waste_label(&self) -> String {
-        waste_label(&self.cause, self.waste.into())
+        waste_label(&self.cause, self.wasted())
     }
 
     /// The cause, the waste and the evidence, in one line.
     pub fn describe(&self) -> String {
         let waste = match self.waste {
             _ if self.cause.is_expected() => self.waste_label(),
-            Some(waste) => format!("{waste} wasted"),
+            Some(_) => format!("{} wasted", self.wasted()),
             None => format!("{} lost", tokens(self.lost_tokens)),
         };
         format!("{}, {waste}: {}", self.cause.label(), self.evidence())

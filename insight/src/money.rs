@@ -84,6 +84,7 @@ impl fmt::Display for Usd {
 pub struct Amount {
     known: Option<Usd>,
     unpriced: u64,
+    underpriced: u64,
 }
 
 impl Amount {
@@ -96,11 +97,25 @@ impl Amount {
     pub fn unpriced(self) -> u64 {
         self.unpriced
     }
+
+    /// How many of the items have a price that is known to be too low.
+    pub fn underpriced(self) -> u64 {
+        self.underpriced
+    }
+
+    /// Whether the true sum is, or may be, higher.
+    pub fn is_partial(self) -> bool {
+        self.unpriced > 0 || self.underpriced > 0
+    }
+
+    pub(crate) fn new(known: Option<Usd>, is_underpriced: bool) -> Self {
+        Self { underpriced: u64::from(is_underpriced && known.is_some()), ..known.into() }
+    }
 }
 
 impl From<Option<Usd>> for Amount {
     fn from(known: Option<Usd>) -> Self {
-        Self { known, unpriced: u64::from(known.is_none()) }
+        Self { known, unpriced: u64::from(known.is_none()), underpriced: 0 }
     }
 }
 
@@ -110,17 +125,18 @@ impl AddAssign for Amount {
             *self.known.get_or_insert_default() += usd;
         }
         self.unpriced += other.unpriced;
+        self.underpriced += other.underpriced;
     }
 }
 
-/// `$2.00`; `$2.00+` if a part is unpriced; `unpriced` if all is; `-` for a sum of nothing.
+/// `$2.00`; `$2.00+` if it is at least that; `unpriced` if all is; `-` for a sum of nothing.
 impl fmt::Display for Amount {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.known, self.unpriced) {
-            (None, 0) => formatter.pad("-"),
-            (None, _) => formatter.pad("unpriced"),
-            (Some(usd), 0) => usd.fmt(formatter),
-            (Some(usd), _) => formatter.pad(&format!("{usd}+")),
+        match (self.known, self.is_partial()) {
+            (None, false) => formatter.pad("-"),
+            (None, true) => formatter.pad("unpriced"),
+            (Some(usd), false) => usd.fmt(formatter),
+            (Some(usd), true) => formatter.pad(&format!("{usd}+")),
         }
     }
 }

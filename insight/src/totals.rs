@@ -49,9 +49,9 @@ impl Totals {
         ratio(self.losses.waste.usd()?.dollars(), self.cost.usd()?.dollars())
     }
 
-    /// Whether every call and every break has a price.
+    /// Whether every call and every break has its full price.
     pub fn is_fully_priced(&self) -> bool {
-        self.cost.unpriced() == 0 && self.losses.waste.unpriced() == 0
+        !self.cost.is_partial() && !self.losses.waste.is_partial()
     }
 
     /// Whether there was no call at all.
@@ -151,7 +151,19 @@ impl Totals {
                 unpriced.join(" and ")
             )
         });
-        self.unmeasured_caveat().into_iter().chain(warning).chain([LIST_PRICES.into()]).collect()
+        let caveats = [self.unmeasured_caveat(), warning, self.underpriced_caveat()];
+        caveats.into_iter().flatten().chain([LIST_PRICES.into()]).collect()
+    }
+
+    /// A sentence on the steps whose price is known to be too low, if there are any.
+    pub(crate) fn underpriced_caveat(&self) -> Option<String> {
+        (self.cost.underpriced() > 0).then(|| {
+            format!(
+                "A sum marked + is at least that much: the price list lacks the tier or the cache \
+                 lifetime of {}.",
+                counted(self.cost.underpriced(), "step")
+            )
+        })
     }
 
     fn unmeasured_prompt(&self) -> u64 {
@@ -159,7 +171,7 @@ impl Totals {
     }
 
     pub(crate) fn record(&mut self, call: &Call, assessment: &Assessment) {
-        self.cost += assessment.cost.into();
+        self.cost += assessment.amount();
         if !call.is_step() {
             return;
         }
@@ -170,7 +182,7 @@ impl Totals {
             Some(_) => add(&mut self.measured_prompt, prompt),
             None => {
                 self.unmeasured_steps += 1;
-                self.unmeasured_cost += assessment.cost.into();
+                self.unmeasured_cost += assessment.amount();
             }
         }
         if assessment.cost.is_none() {
@@ -212,7 +224,7 @@ impl Losses {
 
 impl From<&Break> for Losses {
     fn from(found: &Break) -> Self {
-        let waste = if found.cause.is_expected() { Amount::default() } else { found.waste.into() };
+        let waste = if found.cause.is_expected() { Amount::default() } else { found.wasted() };
         Self { waste, lost_tokens: found.lost_tokens, breaks: 1 }
     }
 }

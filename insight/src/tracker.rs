@@ -8,8 +8,8 @@ use stepfeed_harnesses::{Call, CallKind, Labels};
 
 use crate::breaks::{Context, model_change};
 use crate::policy::Family;
-use crate::prices::{Pricer, Rates};
-use crate::{Break, Lifetime, Outlook, Prices, Usd};
+use crate::prices::{Price, Pricer, Rates};
+use crate::{Amount, Break, Lifetime, Outlook, Prices, Usd};
 
 /// A break loses more than one part in this many of what was reusable.
 const LOSS_SHARE: u64 = 20;
@@ -19,12 +19,21 @@ const LOSS_SHARE: u64 = 20;
 pub struct Assessment {
     /// The list price; else what the agent recorded; else unknown.
     pub cost: Option<Usd>,
+    /// Whether the cost is known to be too low, as at a tier that the price list lacks.
+    pub is_underpriced: bool,
     /// The break, if the call is one.
     pub cache_break: Option<Box<Break>>,
     pub(crate) rates: Option<Rates>,
     pub(crate) idle_ms: u64,
     /// The lifetime of what the call writes, if its provider reports writes.
     pub(crate) write_lifetime: Option<Lifetime>,
+}
+
+impl Assessment {
+    /// The cost, as a part of a sum.
+    pub fn amount(&self) -> Amount {
+        Amount::new(self.cost, self.is_underpriced)
+    }
 }
 
 /// Prices the calls of one session and finds its breaks, a call at a time and in time order.
@@ -122,15 +131,20 @@ impl Tracker {
         call: &Call,
         rest: &[Call],
     ) -> Assessment {
-        let rates = if call.is_step() { self.pricer.rates(prices, call) } else { None };
-        let listed = rates.map(|rates| rates.cost(&call.tokens));
-        let cost = listed.or_else(|| call.cost_usd.map(Usd::from_dollars));
+        let Price { rates, cost } = self.pricer.price(prices, call);
+        let is_underpriced = rates.is_some_and(|rates| rates.is_floor);
         let idle_ms = match self.baseline {
             Some(_) => call.occurred_at_ms.saturating_sub(self.last_step_ms),
             None => 0,
         };
-        let mut assessment =
-            Assessment { cost, cache_break: None, rates, idle_ms, write_lifetime: None };
+        let mut assessment = Assessment {
+            cost,
+            is_underpriced,
+            cache_break: None,
+            rates,
+            idle_ms,
+            write_lifetime: None,
+        };
 
         self.compacted |= call.after_compaction || call.kind == CallKind::Summary;
         match (call.kind, call.tokens.cache_read) {
@@ -176,7 +190,7 @@ impl Tracker {
             cached_tokens,
             last_used_ms: self.last_step_ms,
             lifetime,
-            at_stake: baseline.rates.map(|rates| rates.waste(&rebuild, cached_tokens)),
+            at_stake: baseline.rates.and_then(|rates| rates.waste(&rebuild, cached_tokens)),
         })
     }
 
@@ -219,7 +233,7 @@ impl Tracker {
         &self,
         call: &Call,
         read: u64,
-        &Assessment { rates, idle_ms, .. }: &Assessment,
+        &Assessment { rates, idle_ms, is_underpriced, .. }: &Assessment,
         rest: &[Call],
     ) -> Option<Box<Break>> {
         let (baseline, cache) = (self.baseline.as_ref()?, &self.cache);
@@ -255,7 +269,7 @@ impl Tracker {
         let waste = if cause.is_expected() {
             Some(Usd::ZERO)
         } else {
-            rates.map(|rates| rates.waste(&call.tokens, lost_tokens))
+            rates.and_then(|rates| rates.waste(&call.tokens, lost_tokens))
         };
         Some(Box::new(Break {
             labels: call.labels.clone(),
@@ -267,6 +281,7 @@ impl Tracker {
             read_tokens: read,
             idle_ms,
             waste,
+            is_underpriced,
             context,
         }))
     }

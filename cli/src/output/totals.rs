@@ -19,6 +19,7 @@ pub(crate) struct TotalsRecord {
     cost_usd: Option<f64>,
     unpriced_steps: u64,
     unpriced_tokens: u64,
+    underpriced_steps: u64,
     unmeasured_steps: u64,
     #[serde(flatten)]
     losses: LossesRecord,
@@ -38,7 +39,7 @@ impl TotalsRecord {
     pub(crate) const COLUMNS: &[&str] = &[
         "steps", "prompt", "input", "cache_read", "cache_write", "output", "reasoning", "hit_ratio",
         "cost_usd", "unpriced_steps", "unpriced_tokens", "unmeasured_steps",
-        "breaks", "lost_tokens", "wasted_usd", "unpriced_breaks",
+        "breaks", "lost_tokens", "wasted_usd", "unpriced_breaks", "underpriced_steps",
     ];
 }
 
@@ -58,6 +59,7 @@ impl From<&Totals> for TotalsRecord {
             cost_usd: totals.cost.usd().map(Usd::dollars),
             unpriced_steps: totals.cost.unpriced(),
             unpriced_tokens: totals.unpriced_tokens,
+            underpriced_steps: totals.cost.underpriced(),
             unmeasured_steps: totals.unmeasured_steps,
             losses,
         }

@@ -6,9 +6,10 @@ use std::fmt;
 
 use serde::Deserialize;
 use serde::de::{Error as _, MapAccess, Unexpected, Visitor};
-use stepfeed_harnesses::Labels;
 
-use super::{Rates, Tariff, listed};
+use super::listed::Request;
+use super::rates::Rates;
+use super::tariff::Tariff;
 
 /// Above any real price, and low enough for a rate to fit its integer.
 const MAX_DOLLARS_PER_MILLION: f64 = 1e6;
@@ -25,10 +26,10 @@ pub(super) enum OwnPrice {
 }
 
 impl OwnPrice {
-    pub(super) fn tariff(&self, labels: &Labels) -> Option<Tariff> {
+    pub(super) fn tariff(&self, request: Request<'_>) -> Option<Tariff> {
         match self {
             Self::Rates(rates) => Some(Tariff::flat(*rates)),
-            Self::SameAs(other) => listed(None, other, labels),
+            Self::SameAs(other) => Request { provider: None, model: other, ..request }.tariff(),
         }
     }
 }
@@ -86,7 +87,7 @@ impl Entry {
         if let Some(other) = self.same_as.take().map(|name| name.trim().to_lowercase()) {
             return if self != Self::default() {
                 Err("give either `same_as` or prices, not both".to_owned())
-            } else if listed(None, &other, &Labels::default()).is_none() {
+            } else if (Request { model: &other, ..Request::default() }).tariff().is_none() {
                 Err(format!("`same_as` names {other:?}, which has no built-in price"))
             } else {
                 Ok(OwnPrice::SameAs(other))
@@ -100,10 +101,11 @@ impl Entry {
         let cache_write = self.cache_write_mtok.or(self.input_mtok);
         Ok(OwnPrice::Rates(Rates {
             input: rate(self.input_mtok)?,
-            cache_read: rate(self.cache_read_mtok.or(self.input_mtok))?,
-            cache_write: rate(cache_write)?,
-            cache_write_1h: rate(self.cache_write_1h_mtok.or(cache_write))?,
+            cache_read: self.cache_read_mtok.map(|price| rate(Some(price))).transpose()?,
+            cache_write: Some(rate(cache_write)?),
+            cache_write_1h: Some(rate(self.cache_write_1h_mtok.or(cache_write))?),
             output: rate(self.output_mtok)?,
+            is_floor: false,
         }))
     }
 }

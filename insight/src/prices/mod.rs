@@ -2,6 +2,8 @@
 
 mod catalogue;
 mod file;
+mod listed;
+mod names;
 mod rates;
 mod tariff;
 
@@ -10,15 +12,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use stepfeed_harnesses::{Call, Labels};
 
-pub use file::InvalidPrices;
-use file::OwnPrice;
-pub(crate) use rates::Rates;
-use tariff::Tariff;
-
-/// Names that agents use for a model that the catalogue knows by another.
-const ALIASES: [(&str, &str); 1] = [("k3", "kimi-k3")];
-/// Providers that run models on the user's own machine, where no list price applies.
-const LOCAL_PROVIDERS: [&str; 4] = ["ollama", "lmstudio", "llama.cpp", "vllm"];
+pub use self::file::InvalidPrices;
+use self::file::OwnPrice;
+use self::listed::Request;
+pub(crate) use self::names::bare_name;
+pub(crate) use self::rates::Rates;
+use self::tariff::Tariff;
+use crate::money::Usd;
 
 /// The prices of models. Each is looked up on first use, and threads share the result.
 ///
@@ -79,57 +79,58 @@ impl Prices {
     }
 
     fn look_up(&self, labels: &Labels) -> Option<Tariff> {
-        let Some(model) = labels.model.as_deref().map(str::to_lowercase) else {
-            return self.own.get(&format!("{}/unnamed", labels.harness))?.tariff(labels);
+        let lower = |label: &Option<String>| label.as_deref().map(|it| it.trim().to_lowercase());
+        let (provider, model) = (lower(&labels.provider), lower(&labels.model));
+        let (applied, served) =
+            (lower(&labels.service_tier_applied), lower(&labels.service_tier_served));
+        let request = Request {
+            provider: provider.as_deref(),
+            model: model.as_deref().unwrap_or_default(),
+            tier_applied: applied.as_deref(),
+            tier_served: served.as_deref(),
+            is_regional: false,
         };
-        let provider = labels.provider.as_deref().map(str::to_lowercase);
-        let qualified = provider.as_ref().map(|provider| format!("{provider}/{model}"));
-        let names = [qualified.as_deref(), Some(&model), Some(bare_name(&model))];
+        let Some(model) = &model else {
+            return self.own.get(&format!("{}/unnamed", labels.harness))?.tariff(request);
+        };
+        let qualified = request.provider.map(|provider| format!("{provider}/{model}"));
+        let names = [qualified.as_deref(), Some(model), Some(bare_name(model))];
         match names.into_iter().flatten().find_map(|name| self.own.get(name)) {
-            Some(own) => own.tariff(labels),
-            None if provider.as_deref().is_some_and(|name| LOCAL_PROVIDERS.contains(&name)) => None,
-            None => listed(provider.as_deref(), &model, labels),
+            Some(own) => own.tariff(request),
+            None if names::is_local(request.provider, model) => None,
+            None => request.tariff(),
         }
     }
 }
 
-/// The catalogue's price at the named provider, else at the model's maker: agents also give a
-/// protocol, or the user's own name for a gateway, as the provider.
-fn listed(provider: Option<&str>, model: &str, labels: &Labels) -> Option<Tariff> {
-    let bare = bare_name(model);
-    let bare = ALIASES.iter().find(|(alias, _)| *alias == bare).map_or(bare, |(_, name)| name);
-    let provider = provider.or(model.contains("anthropic.").then_some("aws"));
-    let find = |provider, model| catalogue::tariff(provider, model, labels);
-    if model.ends_with(":free") {
-        // The maker's rules match by prefix, and would charge for a gateway's free route.
-        return find(Some("openrouter"), model);
-    }
-    provider
-        .and_then(|provider| find(Some(provider), model))
-        .or_else(|| find(None, bare))
-        .or_else(|| find(None, model))
-        .or_else(|| model.contains('/').then(|| find(Some("openrouter"), model))?)
+/// What one call cost, and at which rates.
+pub(crate) struct Price {
+    pub(crate) rates: Option<Rates>,
+    pub(crate) cost: Option<Usd>,
 }
 
-/// A model's name without a route before it (`anthropic/`) or an option after it (`[1m]`).
-pub(crate) fn bare_name(model: &str) -> &str {
-    let name = model.rsplit_once('/').map_or(model, |(_, name)| name);
-    name.split_once('[').map_or(name, |(name, _)| name)
-}
-
-/// Finds the rates of one call after another, without a look-up while the product stays the same.
+/// Prices one call after another, without a look-up while the product stays the same.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Pricer {
     last: Option<(Arc<Labels>, Option<Arc<Tariff>>)>,
 }
 
 impl Pricer {
-    pub(crate) fn rates(&mut self, prices: &Prices, call: &Call) -> Option<Rates> {
+    pub(crate) fn price(&mut self, prices: &Prices, call: &Call) -> Price {
+        let rates = call.is_step().then(|| self.rates(prices, call)).flatten();
+        let listed = rates.map(|rates| rates.cost(&call.tokens));
+        Price { rates, cost: listed.or_else(|| call.cost_usd.map(Usd::from_dollars)) }
+    }
+
+    fn rates(&mut self, prices: &Prices, call: &Call) -> Option<Rates> {
         let labels = &call.labels;
         self.last.take_if(|(last, _)| {
             !Arc::ptr_eq(last, labels) && Product::<&str>::of(last) != Product::of(labels)
         });
         let (_, tariff) = self.last.get_or_insert_with(|| (labels.clone(), prices.tariff(labels)));
-        tariff.as_ref()?.rates(call.occurred_at_ms, call.tokens.prompt())
+        let mut rates = tariff.as_ref()?.rates(call.occurred_at_ms, call.tokens.prompt())?;
+        let lacks_long_writes = rates.cache_write_1h.is_none() && rates.input > 0;
+        rates.is_floor |= lacks_long_writes && call.tokens.cache_write_1h > Some(0);
+        Some(rates)
     }
 }

@@ -98,7 +98,7 @@ impl WhatIf {
 impl Findings {
     pub(super) fn record_step(&mut self, call: &Call, found: &Assessment) {
         let (Some(rates), Some(paid)) = (found.rates, found.cost) else { return };
-        if rates.cache_write_1h == rates.cache_write {
+        if !rates.prices_lifetimes() {
             return;
         }
         let paused =

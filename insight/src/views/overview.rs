@@ -101,11 +101,13 @@ impl Overview {
         let losses = self.totals.losses;
         if losses.waste.unpriced() > 0 {
             let breaks = counted(losses.waste.unpriced(), "break");
-            caveats
-                .push(format!("The waste leaves out {breaks} with no model, or no price for it."));
+            caveats.push(format!(
+                "The waste leaves out {breaks} with no model, or no price for its reads."
+            ));
         }
+        caveats.extend(self.totals.underpriced_caveat());
         caveats.extend(self.totals.unmeasured_caveat());
-        if self.totals.cost.unpriced() > 0 {
+        if self.totals.cost.is_partial() {
             caveats.push("A price file (--prices) can give a model its price.".to_owned());
         }
         caveats

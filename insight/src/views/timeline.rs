@@ -3,7 +3,7 @@
 use stepfeed_contract::{Judge, Verdict};
 use stepfeed_harnesses::{Call, CallKind};
 
-use crate::{Analyst, Break, Outlook, Totals, Usd};
+use crate::{Amount, Analyst, Break, Outlook, Totals};
 
 /// The selected calls of one session, with their costs and breaks.
 ///
@@ -34,8 +34,8 @@ pub struct TimelineEntry<'a> {
     pub number: Option<usize>,
     /// The feed's verdict on it, which can differ from `cache_break`.
     pub verdict: Option<Verdict>,
-    /// What it cost, if that is known.
-    pub cost: Option<Usd>,
+    /// What it cost, as far as that is known.
+    pub cost: Amount,
     /// The break, if it is one.
     pub cache_break: Option<Box<Break>>,
 }
@@ -70,8 +70,14 @@ impl<'a> Timeline<'a> {
         let tracker = analyst.assess(session, |index, call, found| {
             totals.record(call, &found);
             let step = judged.find(|(at, _)| *at == index).and_then(|(_, step)| step);
-            let ((number, verdict), cache_break) = (step.unzip(), found.cache_break);
-            entries.push(TimelineEntry { call, number, verdict, cost: found.cost, cache_break });
+            let ((number, verdict), cost) = (step.unzip(), found.amount());
+            entries.push(TimelineEntry {
+                call,
+                number,
+                verdict,
+                cost,
+                cache_break: found.cache_break,
+            });
         });
         Self { entries, totals, outlook: tracker.and_then(|tracker| tracker.outlook()) }
     }

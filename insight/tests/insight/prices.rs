@@ -78,6 +78,99 @@ fn a_free_route_is_not_charged_its_makers_price() {
     assert!(listed(Session::on("google/gemini-2.5-pro-exp-03-25:free")) <= Some(0.0));
 }
 
+fn at(provider: &str, model: &str) -> Session {
+    Session::on(model).label(|labels| labels.provider = text(provider))
+}
+
+/// The cost of the last call, as a table shows it.
+fn shown(session: &Session) -> String {
+    Tracker::default().push(&Prices::default(), &session.calls[0]).amount().to_string()
+}
+
+#[test]
+fn a_model_is_priced_as_gateways_and_plans_name_it() {
+    for (provider, model, expected) in [
+        ("opencode", "kimi-k2.5-free", Some(0.0)),
+        ("opencode-go", "claude-sonnet-4-5-free", Some(0.0)),
+        ("my-gateway", "claude-sonnet-4-5-free", None),
+        ("lm-studio", "deepseek-r1-distill-qwen-7b", None),
+        ("llama-cpp", "gpt-oss-20b", None),
+        ("MLX", "gpt-oss-20b", None),
+        ("local", "gpt-oss-20b", None),
+        ("litellm", "ollama_chat/gpt-oss-20b", None),
+        ("zai-coding-plan", "glm-4.7", Some(0.6)),
+        ("openrouter", "openai/gpt-5.5:online", Some(5.0)),
+        ("openrouter", "openai/gpt-5.5:exacto:online", Some(5.0)),
+        ("openai", "gpt-5.5-20260423", Some(5.0)),
+        ("amazon-bedrock", "us.anthropic.claude-opus-5-5[1m]", Some(4.4)),
+        ("litellm", "bedrock/us.anthropic.claude-opus-5-5", Some(4.4)),
+        ("litellm", "bedrock/global.anthropic.claude-opus-5-5", Some(4.0)),
+        ("bedrock", "claude-opus-5-5", Some(4.0)),
+        ("openai", "gpt-5.5-fast", Some(12.5)),
+        ("openrouter", "openai/gpt-5.5-fast", Some(12.5)),
+        ("anthropic", "claude-opus-4-8-fast", Some(10.0)),
+        ("openrouter", "anthropic/claude-opus-4.6-fast", Some(30.0)),
+        ("xai", "grok-4-fast", Some(0.2)),
+    ] {
+        assert_eq!(listed(at(provider, model)), expected, "{model} at {provider}");
+    }
+}
+
+#[test]
+fn a_tier_costs_the_same_multiple_before_the_data_first_notes_it() {
+    let (august_ms, september_ms) = (1_785_542_400_000, 1_789_635_600_000);
+    let fast = |model, at_ms| {
+        listed(Session::on(model).at(at_ms).label(|it| it.service_tier_applied = text("priority")))
+    };
+    assert_eq!(fast("gpt-5.5", september_ms), Some(12.5));
+    assert_eq!(fast("gpt-5.6-terra", september_ms), Some(4.0));
+    // Its standard price fell from $5 to $4 between the two.
+    assert_eq!(
+        [august_ms, september_ms].map(|ms| fast("gpt-5.6-sol", ms)),
+        [Some(10.0), Some(8.0)]
+    );
+}
+
+#[test]
+fn a_price_that_is_known_to_be_too_low_is_shown_as_at_least() {
+    let tier = |model, tier| {
+        shown(
+            &Session::on(model).label(|it| it.service_tier_applied = text(tier)).reads(0, 100_000),
+        )
+    };
+    assert_eq!(tier("gpt-5.5", "auto"), "$0.50");
+    assert_eq!(tier("gpt-5.5", "ultrafast"), "$0.50+");
+    assert_eq!(tier("claude-opus-4-6", "fast"), "$0.50+");
+    assert_eq!(tier("claude-opus-4-6", "flex"), "$0.25+");
+    assert_eq!(shown(&Session::on("claude-opus-4-6-fast").reads(0, 100_000)), "$0.50+");
+}
+
+#[test]
+fn a_one_hour_write_costs_twice_claudes_input_wherever_it_is_sold() {
+    let written = |session: Session| {
+        shown(&session.reads(0, 0).amend(|call| {
+            (call.tokens.cache_write, call.tokens.cache_write_1h) = (Some(100_000), Some(100_000));
+        }))
+    };
+    assert_eq!(written(at("openrouter", "anthropic/claude-sonnet-4.5")), "$0.60");
+    assert_eq!(written(at("github-copilot", "claude-sonnet-4.6")), "$0.60");
+    assert_eq!(written(at("openai", "gpt-5.6-terra")), "$0.25+");
+}
+
+#[test]
+fn waste_is_unpriced_without_a_price_for_reads() {
+    let prices = Prices::with_file(OWN.as_bytes()).unwrap();
+    let waste = |session: Session| {
+        let (session, mut tracker) =
+            (session.reads(50_000, 0).reads(0, 50_000), Tracker::default());
+        let last = session.calls.iter().map(|call| tracker.push(&prices, call)).last();
+        last.unwrap().cache_break.unwrap().waste_label()
+    };
+    assert_eq!(waste(Session::on("gpt-5.5-pro")), "unpriced");
+    assert_eq!(waste(Session::on("house")), "unpriced");
+    assert_eq!(waste(at("opencode", "kimi-k2.5-free")), "$0.00");
+}
+
 const OWN: &str = r#"{
   "House": {"input_mtok": 1.5, "output_mtok": 4},
   "proxy/claude-sonnet-4-5": {"input_mtok": 2, "output_mtok": 4},

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use maud::{Markup, html};
 use stepfeed_insight::wording::{thousands, time, tokens};
-use stepfeed_insight::{Amount, Break, SessionRow, Timeline, TimelineEntry};
+use stepfeed_insight::{Break, SessionRow, Timeline, TimelineEntry};
 
 use super::Page;
 use super::chart::{Bar, Chart, Mark, Series, Unit, Zone};
@@ -163,7 +163,7 @@ impl<'a> Steps<'a> {
                                 td.n { (exact(count)) }
                             }
                             td.n.roomy { (exact(counts.output)) }
-                            td.n { (Amount::from(entry.cost)) }
+                            td.n { (entry.cost) }
                         }
                         @if let Some(purpose) = entry.purpose() {
                             tr.remark { td.aside colspan="7" { (purpose) } }

@@ -6,7 +6,7 @@ use anstyle::Style;
 use jiff::tz::TimeZone;
 use stepfeed_contract::Tokens;
 use stepfeed_insight::wording::{time, tokens};
-use stepfeed_insight::{Amount, Timeline, TimelineEntry};
+use stepfeed_insight::{Timeline, TimelineEntry};
 
 use crate::output::{Screen, style};
 
@@ -53,7 +53,7 @@ fn write_call(
     write!(out, "{number:>5} {}  ", time(call.occurred_at_ms, zone, "%T"))?;
     write_bar(out, &call.tokens, peak)?;
     let prompt = tokens(call.is_step().then(|| call.tokens.prompt()));
-    writeln!(out, " {prompt:>6} {:>6} {:>9}", tokens(call.tokens.output), Amount::from(*cost))
+    writeln!(out, " {prompt:>6} {:>6} {:>9}", tokens(call.tokens.output), cost)
 }
 
 fn write_bar(out: &mut Screen, counts: &Tokens, peak: u64) -> io::Result<()> {

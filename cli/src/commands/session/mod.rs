@@ -74,7 +74,7 @@ impl<'a> From<&'a TimelineEntry<'a>> for CallRecord<'a> {
             cache_write: call.tokens.cache_write,
             output: call.tokens.output,
             reasoning: call.tokens.reasoning,
-            cost_usd: cost.map(Usd::dollars),
+            cost_usd: cost.usd().map(Usd::dollars),
             verdict: verdict.as_ref(),
             diagnosis: cache_break.as_deref().map(Diagnosis::from),
         }
