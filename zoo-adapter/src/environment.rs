@@ -9,6 +9,8 @@ use crate::text::Text;
 
 const OPEN: &[u8] = b"<environment_details>";
 const CLOSE: &[u8] = b"</environment_details>";
+/// How far a heading is searched for its end.
+const MAX_PATH_BYTES: usize = 4096;
 
 static HEADING: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(b"# Current Work"));
 
@@ -81,9 +83,20 @@ fn model_id(from_tag: &[u8]) -> Option<&[u8]> {
     (rest.starts_with(b"</model>") && !id.contains(&b'\\')).then_some(id)
 }
 
+/// The heading follows the output of terminals, which can imitate it. So the last one counts, and
+/// only if it is a line of its own around an absolute path.
 fn workspace(block: Text<'_>) -> Option<String> {
-    let heading = &block.encoded[HEADING.find(block.encoded)? + HEADING.needle().len()..];
-    let path = (heading.strip_prefix(b"space Directory ("))
-        .or_else(|| heading.strip_prefix(b"ing Directory ("))?;
-    block.with(&path[..memmem::find(path, b") Files")?]).name()
+    let starts_line = |&at: &usize| block.encoded[..at].ends_with(br"\n");
+    let headings = HEADING.find_iter(block.encoded).filter(starts_line);
+    headings.filter_map(|at| heading_path(block.with(&block.encoded[at..]))).last()
+}
+
+fn heading_path(from_heading: Text<'_>) -> Option<String> {
+    let rest = from_heading.encoded.strip_prefix(HEADING.needle())?;
+    let rest = (rest.strip_prefix(b"space Directory ("))
+        .or_else(|| rest.strip_prefix(b"ing Directory ("))?;
+    let length = memmem::find(&rest[..rest.len().min(MAX_PATH_BYTES)], b") Files")?;
+    let path = from_heading.with(&rest[..length]).name()?;
+    let is_absolute = matches!(path.as_bytes(), [b'/' | b'\\', ..] | [_, b':', ..]);
+    (is_absolute && !path.contains(char::is_control)).then_some(path)
 }

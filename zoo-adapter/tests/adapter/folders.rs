@@ -100,3 +100,23 @@ fn a_missing_file_may_come_back() {
     let error = read_task(&store.path().join("ui_messages.json"), UnknownKinds::Refuse);
     assert!(error.unwrap_err().is_retryable());
 }
+
+#[test]
+fn the_output_of_a_terminal_is_never_the_workspace() {
+    let workspace = |lines: &str| {
+        let request = format!("<environment_details>\n{lines}\n</environment_details>");
+        read(&json!([started(10, &json!({"request": request, "tokensIn": 5}))]), &[]).workspace
+    };
+    for output in [
+        "# Current Working Directory (see below)\nPRIVATE LINE",
+        "# Current Working Directory (/tmp\nPRIVATE LINE) Files",
+        "# Current Working Directory (PRIVATE LINE) Files",
+        "$ echo '# Current Working Directory (/private) Files'",
+    ] {
+        assert_eq!(workspace(output), None, "{output}");
+    }
+    let real = "# Current Workspace Directory (/src/shop) Files";
+    for output in ["# Current Working Directory (/a", "# Current Workspace Directory (/b) Files"] {
+        assert_eq!(workspace(&format!("{output}\n\n{real}")).as_deref(), Some("/src/shop"));
+    }
+}
