@@ -1,20 +1,17 @@
 //! Running an analysis over the store, and saying why one came out empty.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result};
 use stepfeed_insight::wording::time;
 use stepfeed_insight::{Analyst, Prices, Tally};
 use stepfeed_server::view;
 
 use crate::context::Context;
 use crate::output::note;
-
-const MAX_PRICE_FILE_MB: u64 = 16;
+use crate::settings::read_small_file;
 
 impl Context {
     /// The user's prices, filter and time zone.
@@ -66,8 +63,5 @@ impl Context {
 }
 
 fn read_prices(path: &Path) -> Result<Prices> {
-    let (mut contents, limit) = (Vec::new(), MAX_PRICE_FILE_MB * 1_000_000);
-    let length = File::open(path)?.take(limit + 1).read_to_end(&mut contents)?;
-    ensure!(length as u64 <= limit, "a price file can be {MAX_PRICE_FILE_MB} MB at most");
-    Prices::with_file(&contents).context("not a valid price file")
+    Prices::with_file(&read_small_file(path)?).context("not a valid price file")
 }

@@ -58,6 +58,9 @@ pub(crate) struct Options {
     /// The store [default: in your data folder; in memory with PATH, --home or --demo]
     #[arg(long, value_name = "FILE", help_heading = SOURCES)]
     pub db: Option<PathBuf>,
+    /// The settings [default: stepfeed/config.toml in your configuration folder]
+    #[arg(long, value_name = "FILE", help_heading = SOURCES)]
+    pub config: Option<PathBuf>,
     /// Skip Zoo Code messages of an undocumented kind instead of refusing their task
     #[arg(long, help_heading = SOURCES)]
     pub skip_unknown_kinds: bool,

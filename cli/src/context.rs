@@ -16,6 +16,7 @@ use stepfeed_insight::{Filter, demo, wording};
 use crate::args::{Options, usage_error};
 use crate::dates::{self, Bound};
 use crate::output::{Format, ImportBar, note};
+use crate::settings::{Settings, own_file};
 
 pub(crate) struct Context {
     pub feed: Arc<Feed>,
@@ -23,6 +24,7 @@ pub(crate) struct Context {
     pub db: Option<PathBuf>,
     /// Where the stores were discovered, unless they were named.
     pub home: Option<Home>,
+    pub settings: Settings,
     pub stores: Stores,
     pub read_options: ReadOptions,
     pub filter: Filter,
@@ -51,7 +53,10 @@ impl Context {
             (None, _) if has_named_paths => None,
             (None, _) => Some(Home::current().context("no home folder; use --home")?),
         };
-        let stores = home.as_ref().map_or_else(|| Stores::named(paths), Stores::discover);
+        let is_own_home = !options.demo && options.home.is_none();
+        let settings = options.config.or_else(|| is_own_home.then(|| own_file("config.toml"))?);
+        let settings = settings.as_deref().map(Settings::read).transpose()?.unwrap_or_default();
+        let stores = home.as_ref().map_or_else(|| Stores::named(paths), |it| settings.stores(it));
         let db = match options.db {
             None if !is_trial => Some(default_db()?),
             chosen => chosen,
@@ -64,13 +69,14 @@ impl Context {
             feed.insert(demo::sessions(feed.now_ms()).into_iter().flatten())?;
         }
 
-        let is_own_home = !options.demo && options.home.is_none();
-        let price_file = options.prices.or_else(|| is_own_home.then(default_price_file)?);
-        let read_options = ReadOptions { skip_unknown_kinds: options.skip_unknown_kinds };
+        let price_file = options.prices.or_else(|| is_own_home.then(|| own_file("prices.json"))?);
+        let skip_unknown_kinds = options.skip_unknown_kinds || settings.skip_unknown_kinds;
+        let read_options = ReadOptions { skip_unknown_kinds };
         Ok(Self {
             feed: Arc::new(feed),
             db,
             home,
+            settings,
             stores,
             read_options,
             filter,
@@ -138,11 +144,6 @@ fn project(typed: &str) -> String {
     let folder = folder.map(|folder| folder.display().to_string());
     // Windows puts this before a canonical path, and agents do not.
     folder.as_deref().unwrap_or(typed).trim_start_matches(r"\\?\").to_owned()
-}
-
-fn default_price_file() -> Option<PathBuf> {
-    let folders = etcetera::choose_base_strategy().ok()?;
-    Some(folders.config_dir().join("stepfeed").join("prices.json")).filter(|path| path.exists())
 }
 
 fn default_db() -> Result<PathBuf> {

@@ -5,7 +5,6 @@ use std::{io, process, thread};
 
 use anyhow::{Context as _, Result};
 use stepfeed_feed::{FollowOptions, Following};
-use stepfeed_harnesses::Stores;
 
 use crate::context::Context;
 use crate::output::note;
@@ -21,8 +20,10 @@ impl Context {
 
     /// Keeps the store up to date after an `update`, which has reported what is refused by now.
     pub(crate) fn follow(&self) -> Result<Following> {
-        let (home, named) = (self.home.clone(), self.stores.clone());
-        let discover = move || home.as_ref().map_or_else(|| named.clone(), Stores::discover);
+        let (home, named, settings) =
+            (self.home.clone(), self.stores.clone(), self.settings.clone());
+        let discover =
+            move || home.as_ref().map_or_else(|| named.clone(), |it| settings.stores(it));
         let options = FollowOptions { read: self.read_options, ..FollowOptions::default() };
         let warn = |trouble| note(format_args!("warning: {trouble}"));
         Ok(self.feed.follow(discover, options, warn)?.0)

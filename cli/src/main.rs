@@ -8,6 +8,7 @@ mod context;
 mod dates;
 mod live;
 mod output;
+mod settings;
 
 use std::io;
 use std::process::ExitCode;

@@ -16,6 +16,9 @@ pub enum ReadError {
     /// It is in no format that a reader knows.
     #[error("holds no records of a known agent")]
     UnknownFormat,
+    /// It says where to look for calls, and cannot be used.
+    #[error("{0}")]
+    Place(String),
     /// It is not the JSON document that it should be, perhaps because it is being written.
     #[error("{0}; it will be read again on the next run")]
     Json(String),
@@ -53,4 +56,16 @@ pub struct Refused {
     pub path: PathBuf,
     /// What is wrong with it.
     pub reason: ReadError,
+}
+
+/// A settings file or a listed folder that was of no use in finding stores.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct UnusablePlace {
+    /// Where it is.
+    pub path: PathBuf,
+    /// What is wrong with it.
+    pub reason: String,
+    /// Whether calls may be missed because of it. A search then lists it as [`Refused`].
+    pub may_hide_calls: bool,
 }

@@ -61,7 +61,7 @@ impl Home {
     }
 
     /// Resolves a path as a person writes it in a setting, where no shell has expanded `~`.
-    pub(crate) fn expand(&self, path: &Path) -> PathBuf {
+    pub fn expand(&self, path: &Path) -> PathBuf {
         path.strip_prefix("~").map_or_else(|_| absolute(path), |below| self.folder.join(below))
     }
 }

@@ -10,6 +10,7 @@ mod home;
 mod json;
 mod lines;
 mod output;
+mod own_folder;
 mod recognise;
 mod sessions;
 mod sighting;
@@ -18,7 +19,7 @@ mod stores;
 mod walk;
 
 pub use call::{Call, CallKind, Labels};
-pub use error::{ReadError, Refused};
+pub use error::{ReadError, Refused, UnusablePlace};
 pub use home::Home;
 pub use output::{MAX_TIME_MS, MAX_TOKENS, Position, Reading, SkippedRecord, is_believable};
 pub use sessions::Sessions;

@@ -1,11 +1,14 @@
 //! The set of places to read: the agents' usual ones, or paths that the user named.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
 use crate::agents::{AGENTS, Agent};
+use crate::error::UnusablePlace;
 use crate::home::absolute;
+use crate::own_folder;
 use crate::walk::Walk;
 use crate::{Home, ReadError, Refused, Source};
 
@@ -13,6 +16,9 @@ use crate::{Home, ReadError, Refused, Source};
 #[derive(Clone, Debug, Default)]
 pub struct Stores {
     roots: Vec<Root>,
+    unusable: Vec<UnusablePlace>,
+    /// Whether the user named the roots for this run, so that an empty one is a mistake.
+    are_named: bool,
 }
 
 /// A folder or file in which calls may be. It need not exist.
@@ -44,9 +50,9 @@ impl Root {
         Walk::new(self).reaches(folder)
     }
 
-    fn find(&self) -> Found {
+    fn find(&self, must_hold_calls: bool) -> Found {
         let mut found = Walk::new(self).all();
-        if self.owner.is_none() && found.sources.is_empty() && found.refused.is_empty() {
+        if must_hold_calls && found.sources.is_empty() && found.refused.is_empty() {
             let reason = self.path.metadata().map_or_else(Into::into, |_| ReadError::UnknownFormat);
             found.refused.push(Refused { path: self.path.clone(), reason });
         }
@@ -57,15 +63,59 @@ impl Root {
 impl Stores {
     /// The usual places of every agent, below a home.
     pub fn discover(home: &Home) -> Self {
-        let mut roots = Vec::<Root>::new();
-        for &agent in AGENTS {
-            for (harness, path) in agent.roots(home) {
-                if roots.iter().all(|root| root.path != path) {
-                    roots.push(Root { path, owner: Some((agent, harness)) });
-                }
-            }
+        let mut stores = Self::default();
+        stores.add_usual_places(home);
+        stores
+    }
+
+    /// Adds the usual places below another home, such as a synced laptop's. It may be of any system.
+    ///
+    /// ```
+    /// use stepfeed_harnesses::{Home, Stores};
+    ///
+    /// let mut stores = Stores::discover(&Home::at("/nowhere/dev"));
+    /// stores.add_home(&Home::at("/nowhere/unmounted"));
+    /// assert_eq!(stores.find().refused.len(), 1);
+    /// ```
+    pub fn add_home(&mut self, home: &Home) {
+        if self.is_usable(home.folder()) {
+            self.add_usual_places(home);
         }
-        Self { roots }
+    }
+
+    /// Adds an agent's own folder, such as a second `~/.claude`, or any folder that holds records.
+    /// It may be empty.
+    pub fn add_folder(&mut self, folder: impl AsRef<Path>) {
+        let folder = absolute(folder.as_ref());
+        if !self.is_usable(&folder) {
+            return;
+        }
+        let own = own_folder::roots(&folder);
+        if own.is_empty() {
+            self.add([Root { path: folder, owner: None }]);
+        }
+        let root = |(path, agent, harness)| Root { path, owner: Some((agent, harness)) };
+        self.add(own.into_iter().map(root));
+    }
+
+    fn add_usual_places(&mut self, home: &Home) {
+        self.add(AGENTS.iter().flat_map(|&agent| {
+            let roots = agent.roots(home).into_iter();
+            roots.map(move |(harness, path)| Root { path, owner: Some((agent, harness)) })
+        }));
+    }
+
+    fn add(&mut self, roots: impl IntoIterator<Item = Root>) {
+        self.roots.extend(roots);
+        let mut seen = HashSet::new();
+        self.roots.retain(|root| seen.insert(root.path.clone()));
+    }
+
+    fn is_usable(&mut self, path: &Path) -> bool {
+        let Err(error) = path.metadata() else { return true };
+        let (path, reason) = (path.to_owned(), error.to_string());
+        self.unusable.push(UnusablePlace { path, reason, may_hide_calls: true });
+        false
     }
 
     /// These files and folders. One that is missing, or holds no agent's records, is refused.
@@ -75,7 +125,8 @@ impl Stores {
             let path = path.canonicalize().unwrap_or_else(|_| absolute(path));
             Root { path, owner: None }
         };
-        Self { roots: paths.into_iter().map(|path| root(path.as_ref())).collect() }
+        let roots = paths.into_iter().map(|path| root(path.as_ref())).collect();
+        Self { roots, unusable: Vec::new(), are_named: true }
     }
 
     /// Every place that is searched.
@@ -83,9 +134,21 @@ impl Stores {
         &self.roots
     }
 
+    /// The settings files and added folders that could not be used.
+    pub fn unusable(&self) -> &[UnusablePlace] {
+        &self.unusable
+    }
+
     /// Finds all the sources.
     pub fn find(&self) -> Found {
-        self.roots.par_iter().map(Root::find).reduce(Found::default, Found::join).tidied()
+        let each = self.roots.par_iter().map(|root| root.find(self.are_named));
+        let mut found = each.reduce(Found::default, Found::join);
+        let hiding = self.unusable.iter().filter(|place| place.may_hide_calls).cloned();
+        found.refused.extend(
+            hiding
+                .map(|place| Refused { path: place.path, reason: ReadError::Place(place.reason) }),
+        );
+        found.tidied()
     }
 
     /// Finds the sources that a change to these files or folders can have touched.

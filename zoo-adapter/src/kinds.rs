@@ -45,8 +45,8 @@ pub(crate) fn ask(name: &[u8]) -> Option<Kind> {
         b"api_req_failed" | b"auto_approval_max_req_reached" => Kind::Waiting,
 
         b"command" | b"command_output" | b"completion_result" | b"followup"
-        | b"mistake_limit_reached" | b"resume_completed_task" | b"resume_task" | b"tool"
-        | b"use_mcp_server"
+        | b"mistake_limit_reached" | b"mode_switch" | b"resume_completed_task" | b"resume_task"
+        | b"tool" | b"use_mcp_server"
         // No longer written.
         | b"browser_action_launch" | b"finishTask" | b"request_limit_reached" => Kind::Other,
 

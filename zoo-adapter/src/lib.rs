@@ -17,5 +17,5 @@ mod tokens;
 pub use error::Error;
 pub use folder::{MESSAGES_FILE, TASK_FILES, read_task};
 pub use message::{UnknownKinds, parse_task};
-pub use stores::{Os, Product, Store, stores};
+pub use stores::{Os, Product, Store, UnreadableSettings, stores, unreadable_settings};
 pub use task::{Condense, SkipReason, Skipped, Task, TaskStep, Totals};

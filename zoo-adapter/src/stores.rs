@@ -2,20 +2,32 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::{fs, iter};
+use std::{fs, io, iter};
 
 use jsonc_parser::{JsonValue, ParseOptions};
 
 use crate::MESSAGES_FILE;
 
-const DESKTOP_EDITORS: [&str; 5] = ["Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf"];
-const REMOTE_EDITORS: [&str; 5] = [
+const DESKTOP_EDITORS: [&str; 8] =
+    ["Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf", "Antigravity", "Kiro", "Trae"];
+const REMOTE_EDITORS: [&str; 9] = [
     ".vscode-server",
     ".vscode-server-insiders",
+    ".vscode-remote",
     ".vscodium-server",
     ".cursor-server",
     ".windsurf-server",
+    ".antigravity-server",
+    ".kiro-server",
+    ".trae-server",
 ];
+/// Each has a configuration folder of its own, below `~/.var/app`.
+const FLATPAKS: [(&str, &str); 3] = [
+    ("com.visualstudio.code", "Code"),
+    ("com.visualstudio.code.insiders", "Code - Insiders"),
+    ("com.vscodium.codium", "VSCodium"),
+];
+const CUSTOM_STORAGE: &str = "customStoragePath";
 /// Publisher and name. The name is also the prefix of the extension's settings.
 const EXTENSIONS: [(&str, &str, Product); 4] = [
     ("zoocodeorganization", "zoo-code", Product::Zoo),
@@ -107,7 +119,8 @@ impl Store {
 /// Every store of a user, sorted, whether it exists yet or not.
 ///
 /// `env` looks up `XDG_CONFIG_HOME`, `XDG_DATA_HOME` and `APPDATA`. The editors' settings are read
-/// for a `customStoragePath`. Nothing else of the running process is consulted.
+/// for a `customStoragePath`. Nothing else of the running process is consulted. Another system's
+/// places are included if the home has its folder for applications, as a synced or mounted one may.
 ///
 /// ```
 /// use std::path::Path;
@@ -123,10 +136,9 @@ pub fn stores(home: &Path, os: Os, env: impl Fn(&str) -> Option<OsString>) -> Ve
             path: data.join("User/globalStorage").join(format!("{publisher}.{name}")),
             product,
         }));
-        let profiles = subfolders(&data.join("User/profiles"));
-        for scope in [data.join("User"), data.join("Machine")].into_iter().chain(profiles) {
-            stores.extend(custom_stores(&scope.join("settings.json")).unwrap_or_default());
-        }
+        let texts = settings_files(&data).into_iter().flat_map(|path| read_settings(&path));
+        let custom = texts.filter(|text| text.contains(CUSTOM_STORAGE));
+        stores.extend(custom.flat_map(|text| custom_stores(&text).unwrap_or_default()));
     }
     stores.push(Store { path: home.join(".vscode-mock/global-storage"), product: Product::Zoo });
     for plugin in [".zoo-code/globalStorage", ".roo-cline/globalStorage"].map(|at| home.join(at)) {
@@ -138,42 +150,93 @@ pub fn stores(home: &Path, os: Os, env: impl Fn(&str) -> Option<OsString>) -> Ve
     stores
 }
 
-/// The data folder of each editor of the VS Code family.
-fn editor_folders(
+/// An editor's `settings.json` that cannot be read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct UnreadableSettings {
+    /// The file.
+    pub path: PathBuf,
+    /// What is wrong with it.
+    pub reason: String,
+    /// Whether it may name a store, which [`stores`] then lacks.
+    pub may_name_store: bool,
+}
+
+/// The editors' settings that [`stores`], with the same arguments, has to pass over.
+///
+/// ```
+/// use stepfeed_zoo_adapter::{Os, unreadable_settings};
+///
+/// assert_eq!(unreadable_settings("/nowhere".as_ref(), Os::Linux, |_| None), []);
+/// ```
+pub fn unreadable_settings(
     home: &Path,
     os: Os,
     env: impl Fn(&str) -> Option<OsString>,
-) -> impl Iterator<Item = PathBuf> {
+) -> Vec<UnreadableSettings> {
+    let check = |path: PathBuf| {
+        let (reason, may_name_store) = match read_settings(&path) {
+            Ok(text) => (custom_stores(&text).err()?, text.contains(CUSTOM_STORAGE)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return None,
+            Err(error) => (error.to_string(), true),
+        };
+        Some(UnreadableSettings { path, reason, may_name_store })
+    };
+    let files = editor_folders(home, os, env).into_iter().flat_map(|data| settings_files(&data));
+    files.filter_map(check).collect()
+}
+
+/// The data folder of each editor of the VS Code family.
+fn editor_folders(home: &Path, os: Os, env: impl Fn(&str) -> Option<OsString>) -> Vec<PathBuf> {
     let folder = |variable, default| {
         env(variable)
             .filter(|set| !set.is_empty())
             .map_or_else(|| home.join(default), PathBuf::from)
     };
-    let desktop = match os {
-        Os::Linux => folder("XDG_CONFIG_HOME", ".config"),
-        Os::MacOs => home.join("Library/Application Support"),
-        Os::Windows => folder("APPDATA", "AppData/Roaming"),
-    };
-    (DESKTOP_EDITORS.map(|editor| desktop.join(editor)).into_iter())
+    let desktops = [
+        (Os::Linux, folder("XDG_CONFIG_HOME", ".config")),
+        (Os::MacOs, home.join("Library/Application Support")),
+        (Os::Windows, folder("APPDATA", "AppData/Roaming")),
+    ];
+    let desktops = desktops.into_iter().filter(|(its, desktop)| *its == os || desktop.is_dir());
+    let flatpak = |(id, editor)| home.join(".var/app").join(id).join("config").join(editor);
+    (desktops.flat_map(|(_, desktop)| DESKTOP_EDITORS.map(|editor| desktop.join(editor))))
+        .chain(FLATPAKS.map(flatpak))
         .chain(REMOTE_EDITORS.map(|editor| home.join(editor).join("data")))
         .chain([folder("XDG_DATA_HOME", ".local/share").join("code-server")])
+        .collect()
 }
 
-fn custom_stores(settings: &Path) -> Option<Vec<Store>> {
-    settings.metadata().ok().filter(|file| file.is_file() && file.len() <= MAX_SETTINGS_BYTES)?;
-    let bytes = fs::read(settings).ok()?;
-    let text = String::from_utf8_lossy(&bytes);
-    let Ok(Some(JsonValue::Object(settings))) =
-        jsonc_parser::parse_to_value(&text, &ParseOptions::default())
-    else {
-        return None;
+fn settings_files(data: &Path) -> Vec<PathBuf> {
+    if !data.is_dir() {
+        return Vec::new();
+    }
+    let profiles = subfolders(&data.join("User/profiles"));
+    let scopes = [data.join("User"), data.join("Machine")].into_iter().chain(profiles);
+    scopes.map(|scope| scope.join("settings.json")).collect()
+}
+
+fn read_settings(path: &Path) -> io::Result<String> {
+    let file = path.metadata()?;
+    if !file.is_file() || file.len() > MAX_SETTINGS_BYTES {
+        return Err(io::Error::other("not a regular file of at most 16 MiB"));
+    }
+    Ok(String::from_utf8_lossy(&fs::read(path)?).into_owned())
+}
+
+fn custom_stores(settings: &str) -> Result<Vec<Store>, String> {
+    let settings = match jsonc_parser::parse_to_value(settings, &ParseOptions::default()) {
+        Ok(Some(JsonValue::Object(settings))) => settings,
+        Ok(None) => return Ok(Vec::new()),
+        Ok(Some(_)) => return Err("not a JSON object".to_owned()),
+        Err(error) => return Err(format!("not valid JSON: {error}")),
     };
     let custom = EXTENSIONS.iter().filter_map(|&(_, name, product)| {
-        let path = PathBuf::from(&**settings.get_string(&format!("{name}.customStoragePath"))?);
+        let path = PathBuf::from(&**settings.get_string(&format!("{name}.{CUSTOM_STORAGE}"))?);
         // A relative path would depend on where the editor was started.
         path.has_root().then_some(Store { path, product })
     });
-    Some(custom.collect())
+    Ok(custom.collect())
 }
 
 fn subfolders(folder: &Path) -> Vec<PathBuf> {

@@ -11,5 +11,6 @@ mod html;
 mod options;
 mod planted;
 mod safety;
+mod settings;
 mod steps;
 mod tables;

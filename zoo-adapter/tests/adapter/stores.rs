@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::json;
 use stepfeed_zoo_adapter::Product::{Roo, Zoo};
-use stepfeed_zoo_adapter::{Os, Product, Store, stores};
+use stepfeed_zoo_adapter::{Os, Product, Store, stores, unreadable_settings};
 
 use crate::write;
 
@@ -23,6 +23,9 @@ fn each_system_has_its_places_before_they_exist() {
         (Os::Linux, ".config/Cursor/User/globalStorage/rooveterinaryinc.roo-code-nightly", Roo),
         (Os::Linux, &format!(".vscode-server/data/{ZOO}-nightly"), Zoo),
         (Os::Linux, &format!(".local/share/code-server/{ZOO}"), Zoo),
+        (Os::Linux, &format!(".config/Kiro/{ZOO}"), Zoo),
+        (Os::Linux, &format!(".vscode-remote/data/{ZOO}"), Zoo),
+        (Os::Linux, &format!(".var/app/com.visualstudio.code/config/Code/{ZOO}"), Zoo),
         (Os::MacOs, &format!("Library/Application Support/Windsurf/{ZOO}"), Zoo),
         (Os::MacOs, ".zoo-code/globalStorage/wecode-ai.zoo-code", Zoo),
         (Os::Windows, &format!("AppData/Roaming/VSCodium/{ZOO}"), Zoo),
@@ -86,6 +89,23 @@ fn settings_add_custom_stores() {
     let found = stores(home.path(), Os::Linux, |_| None);
     assert_eq!((owner(&found, &own), owner(&found, &shared)), (Some(Roo), Some(Zoo)));
     assert_eq!(found.len(), before + 2);
+}
+
+#[test]
+fn broken_settings_are_listed_with_whether_they_may_name_a_store() {
+    let home = tempfile::tempdir().unwrap();
+    for (editor, settings) in [
+        ("Code", r#"{"zoo-code.customStoragePath": "/tasks", "a": }"#),
+        ("Cursor", "{"),
+        ("Kiro", "// Nothing yet"),
+    ] {
+        write(&home.path().join(".config").join(editor).join("User/settings.json"), settings);
+    }
+    let found = unreadable_settings(home.path(), Os::Linux, |_| None);
+    assert_eq!(Vec::from_iter(found.iter().map(|it| it.may_name_store)), [true, false]);
+    assert!(
+        found[0].path.ends_with("Code/User/settings.json") && found[0].reason.contains("line 1")
+    );
 }
 
 #[test]
