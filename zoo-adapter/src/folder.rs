@@ -10,8 +10,7 @@ use crate::message::pair_messages;
 use crate::pairing::Request;
 use crate::scanner::{Fault, Raw, Scanner};
 use crate::stream::{ArrayStream, MAX_ELEMENT_BYTES, without_bom};
-use crate::tokens::{self, Counts};
-use crate::{Error, Task, UnknownKinds};
+use crate::{Counts, Dialect, Error, Task, tokens};
 
 /// The name of the file that holds a task's usage.
 pub const MESSAGES_FILE: &str = "ui_messages.json";
@@ -38,7 +37,8 @@ const RENAME_GAP: Duration = Duration::from_millis(10);
 ///
 /// # Errors
 /// Any [`Error`] of the file at `path`.
-pub fn read_task(path: &Path, unknown_kinds: UnknownKinds) -> Result<Task, Error> {
+pub fn read_task(path: &Path, dialect: impl Into<Dialect>) -> Result<Task, Error> {
+    let dialect = dialect.into();
     let file = File::open(path).or_else(|error| {
         if error.kind() != io::ErrorKind::NotFound {
             return Err(error);
@@ -46,13 +46,15 @@ pub fn read_task(path: &Path, unknown_kinds: UnknownKinds) -> Result<Task, Error
         std::thread::sleep(RENAME_GAP);
         File::open(path)
     })?;
-    let mut pairing = pair_messages(ArrayStream::of_file(file)?, unknown_kinds)?;
+    let mut pairing = pair_messages(ArrayStream::of_file(file)?, dialect)?;
 
     let [mut workspace, parent] = read_item(path).unwrap_or_default();
     workspace = workspace
         .or_else(|| pairing.requests.iter().find_map(Request::workspace).map(str::to_owned));
-    read_conversation(path, &mut pairing.requests, &mut workspace);
-    Ok(Task { id: folder_name(path), workspace, parent, ..pairing.into_task() })
+    if dialect.has_environment_details {
+        read_conversation(path, &mut pairing.requests, &mut workspace);
+    }
+    Ok(Task { id: folder_name(path), workspace, parent, ..pairing.into_task(dialect) })
 }
 
 fn folder_name(path: &Path) -> Option<String> {

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod dialect;
 mod environment;
 mod error;
 mod folder;
@@ -14,8 +15,11 @@ mod task;
 mod text;
 mod tokens;
 
+pub use dialect::{Dialect, UnknownKinds};
 pub use error::Error;
 pub use folder::{MESSAGES_FILE, TASK_FILES, read_task};
-pub use message::{UnknownKinds, parse_task};
-pub use stores::{Os, Product, Store, UnreadableSettings, stores, unreadable_settings};
-pub use task::{Condense, SkipReason, Skipped, Task, TaskStep, Totals};
+pub use message::parse_task;
+pub use stores::{
+    Os, Product, Store, UnreadableSettings, editor_stores, stores, unreadable_settings,
+};
+pub use task::{Condense, Counts, ModelInfo, SkipReason, Skipped, Task, TaskStep, Totals};

@@ -5,17 +5,7 @@ use crate::pairing::{Message, Pairing};
 use crate::record::Record;
 use crate::scanner::{Fault, Raw, Scanner};
 use crate::stream::ArrayStream;
-use crate::{Error, SkipReason, Task, tokens};
-
-/// What to do with a message whose kind no known release writes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum UnknownKinds {
-    /// Refuse the file: the new kind might hold usage, and the totals would be wrong.
-    #[default]
-    Refuse,
-    /// List the message in [`Task::skipped`], and read on.
-    Skip,
-}
+use crate::{Dialect, Error, ModelInfo, SkipReason, Task, UnknownKinds, tokens};
 
 /// Reads the content of a `ui_messages.json`.
 ///
@@ -33,19 +23,26 @@ pub enum UnknownKinds {
 ///
 /// # Errors
 /// Any [`Error`].
-pub fn parse_task(json: &[u8], unknown_kinds: UnknownKinds) -> Result<Task, Error> {
-    Ok(pair_messages(ArrayStream::of_bytes(json)?, unknown_kinds)?.into_task())
+pub fn parse_task(json: &[u8], dialect: impl Into<Dialect>) -> Result<Task, Error> {
+    let dialect = dialect.into();
+    Ok(pair_messages(ArrayStream::of_bytes(json)?, dialect)?.into_task(dialect))
 }
 
 pub(crate) fn pair_messages(
     mut messages: ArrayStream<'_>,
-    unknown_kinds: UnknownKinds,
+    dialect: Dialect,
 ) -> Result<Pairing, Error> {
     let mut pairing = Pairing::default();
-    while let Some(message) = messages.next(read_message)? {
+    let mut deleted = None;
+    while let Some(Parsed { message, deleted_range }) = messages.next(read_message)? {
         let position = messages.position - 1;
-        match (message, unknown_kinds) {
+        if dialect.marks_deleted_ranges && deleted_range.is_some() && deleted_range != deleted {
+            deleted = deleted_range;
+            pairing.compact();
+        }
+        match (message, dialect.unknown_kinds) {
             (Ok(message), _) => pairing.push(position, message),
+            (Err(_), _) if dialect.has_kinds_of_its_own => pairing.push(position, Message::Other),
             (Err(kind), UnknownKinds::Skip) => {
                 pairing.skip(position, SkipReason::UnknownKind(kind))
             }
@@ -55,8 +52,15 @@ pub(crate) fn pair_messages(
     Ok(pairing)
 }
 
-/// Reads one message, or else the name of its undocumented kind.
-fn read_message(scanner: &mut Scanner<'_>) -> Result<Result<Message, String>, Fault> {
+struct Parsed {
+    /// The message, or else the name of its undocumented kind.
+    message: Result<Message, String>,
+    /// The first and last turn that had been dropped from the context when it was written.
+    deleted_range: Option<[u64; 2]>,
+}
+
+fn read_message(scanner: &mut Scanner<'_>) -> Result<Parsed, Fault> {
+    let (mut model_info, mut deleted_range) = (Raw::NULL, None);
     let [mut ts, mut side, mut say, mut ask, mut text, mut condense] = [Raw::NULL; 6];
     scanner.object(|name, scanner| {
         let value = scanner.value()?;
@@ -67,6 +71,10 @@ fn read_message(scanner: &mut Scanner<'_>) -> Result<Result<Message, String>, Fa
             b"ask" => ask = value,
             b"text" => text = value,
             b"contextCondense" => condense = value,
+            b"modelInfo" => model_info = value,
+            b"conversationHistoryDeletedRange" => {
+                deleted_range = serde_json::from_slice(value.0).ok()
+            }
             _ => {}
         }
         Ok(())
@@ -77,8 +85,12 @@ fn read_message(scanner: &mut Scanner<'_>) -> Result<Result<Message, String>, Fa
         false => (ask, ask.word(kinds::ask)),
     };
     let ts = || ts.number().and_then(tokens::time);
-    Ok(Ok(match kind {
-        Some(Kind::Started) => Message::Started { ts: ts(), record: Record::parse(text) },
+    let message = match kind {
+        Some(Kind::Started) => Message::Started {
+            ts: ts(),
+            record: Record::parse(text),
+            model_info: read_model_info(model_info),
+        },
         Some(Kind::Finished) => Message::Finished { record: Record::parse(text) },
         Some(Kind::Condense) => {
             Message::Condense { ts: ts(), cost: condense.member(b"cost").number() }
@@ -90,7 +102,15 @@ fn read_message(scanner: &mut Scanner<'_>) -> Result<Result<Message, String>, Fa
         None if name == Raw::NULL => Message::Other,
         None => {
             let name = name.text().ok_or(Fault::WrongType)?.bytes().ok_or(Fault::Invalid)?;
-            return Ok(Err(String::from_utf8_lossy(&name).chars().take(64).collect()));
+            let message = Err(String::from_utf8_lossy(&name).chars().take(64).collect());
+            return Ok(Parsed { message, deleted_range });
         }
-    }))
+    };
+    Ok(Parsed { message: Ok(message), deleted_range })
+}
+
+fn read_model_info(info: Raw<'_>) -> Option<Box<ModelInfo>> {
+    let members = Scanner::new(info.0).pick([b"providerId", b"modelId", b"mode"]).ok()?;
+    let [provider, model, mode] = members.map(Raw::name);
+    Some(Box::new(ModelInfo { provider, model, mode }))
 }

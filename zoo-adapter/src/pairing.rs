@@ -2,13 +2,13 @@
 
 use crate::environment::Environment;
 use crate::record::Record;
-use crate::tokens::{self, Counts, TokenMath};
-use crate::{Condense, SkipReason, Skipped, Task, TaskStep};
+use crate::tokens::{self, TokenMath};
+use crate::{Condense, Counts, Dialect, ModelInfo, SkipReason, Skipped, Task, TaskStep};
 
 /// A message, reduced to what it means for usage. A `record` is `None` if its text is not JSON.
 #[derive(Debug)]
 pub(crate) enum Message {
-    Started { ts: Option<u64>, record: Option<Box<Record>> },
+    Started { ts: Option<u64>, record: Option<Box<Record>>, model_info: Option<Box<ModelInfo>> },
     Finished { record: Option<Box<Record>> },
     Condense { ts: Option<u64>, cost: Option<f64> },
     Truncation,
@@ -23,6 +23,7 @@ pub(crate) struct Request {
     position: usize,
     ts: Option<u64>,
     pub(crate) record: Option<Box<Record>>,
+    model_info: Option<Box<ModelInfo>>,
     after_compaction: bool,
     /// The time from which the conversation's user turns belong to this request.
     pub(crate) turns_from: Option<u64>,
@@ -47,12 +48,13 @@ pub(crate) struct Pairing {
 impl Pairing {
     pub(crate) fn push(&mut self, position: usize, message: Message) {
         match message {
-            Message::Started { ts, record } => {
+            Message::Started { ts, record, model_info } => {
                 self.open.push(self.requests.len());
                 self.requests.push(Request {
                     position,
                     ts,
                     record,
+                    model_info,
                     after_compaction: std::mem::take(&mut self.compacted),
                     turns_from: self.resumed_at.take().or(ts),
                     turns: Environment::default(),
@@ -95,16 +97,16 @@ impl Pairing {
 
     /// An automatic compaction is saved after the record of the request that it shrinks, and before
     /// the answer. One that the user asks for comes after an answer, and shrinks the next request.
-    fn compact(&mut self) {
+    pub(crate) fn compact(&mut self) {
         match self.requests.last_mut() {
             Some(request) if self.awaits_answer => request.after_compaction = true,
             _ => self.compacted = true,
         }
     }
 
-    pub(crate) fn into_task(self) -> Task {
+    pub(crate) fn into_task(self, dialect: Dialect) -> Task {
         let Self { requests, mut task, .. } = self;
-        let mut math = TokenMath::default();
+        let mut math = TokenMath::new(dialect);
         let mut compacted = false;
         for mut request in requests {
             let position = request.position;
@@ -146,6 +148,9 @@ impl Request {
             model: record.model_id.flatten().or(environment.into_model()),
             provider: record.api_provider.flatten(),
             after_compaction: self.after_compaction,
+            recorded: counts,
+            host: record.inference_provider.flatten(),
+            model_info: self.model_info,
         }))
     }
 }

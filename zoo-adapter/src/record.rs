@@ -22,6 +22,7 @@ pub(crate) struct Record {
     pub(crate) cancel_reason: Member<String>,
     pub(crate) model_id: Member<String>,
     pub(crate) api_provider: Member<String>,
+    pub(crate) inference_provider: Member<String>,
     pub(crate) request: Member<Environment>,
 }
 
@@ -69,6 +70,7 @@ impl Record {
             b"cancelReason" => self.cancel_reason = Some(value.name()),
             b"modelId" => self.model_id = Some(value.name()),
             b"apiProvider" => self.api_provider = Some(value.name()),
+            b"inferenceProvider" => self.inference_provider = Some(value.name()),
             b"request" => self.request = Some(value.text().map(Environment::of_last_block)),
             _ => {}
         }
@@ -86,6 +88,7 @@ impl Record {
             cancel_reason: finished.cancel_reason.or(self.cancel_reason),
             model_id: finished.model_id.or(self.model_id),
             api_provider: finished.api_provider.or(self.api_provider),
+            inference_provider: finished.inference_provider.or(self.inference_provider),
             request: finished.request.or(self.request),
         }
     }

@@ -130,16 +130,10 @@ impl Store {
 /// assert!(stores.iter().any(|store| store.path.ends_with(".vscode-mock/global-storage")));
 /// ```
 pub fn stores(home: &Path, os: Os, env: impl Fn(&str) -> Option<OsString>) -> Vec<Store> {
-    let mut stores = Vec::new();
-    for data in editor_folders(home, os, env) {
-        stores.extend(EXTENSIONS.map(|(publisher, name, product)| Store {
-            path: data.join("User/globalStorage").join(format!("{publisher}.{name}")),
-            product,
-        }));
-        let texts = settings_files(&data).into_iter().flat_map(|path| read_settings(&path));
-        let custom = texts.filter(|text| text.contains(CUSTOM_STORAGE));
-        stores.extend(custom.flat_map(|text| custom_stores(&text).unwrap_or_default()));
-    }
+    let extensions = EXTENSIONS.map(|(publisher, name, _)| (publisher, name));
+    let in_editors = editor_stores(home, os, env, &extensions).into_iter();
+    let mut stores: Vec<_> =
+        in_editors.map(|(index, path)| Store { path, product: EXTENSIONS[index].2 }).collect();
     stores.push(Store { path: home.join(".vscode-mock/global-storage"), product: Product::Zoo });
     for plugin in [".zoo-code/globalStorage", ".roo-cline/globalStorage"].map(|at| home.join(at)) {
         let children = iter::once(plugin.join(JETBRAINS_EXTENSION)).chain(subfolders(&plugin));
@@ -147,6 +141,35 @@ pub fn stores(home: &Path, os: Os, env: impl Fn(&str) -> Option<OsString>) -> Ve
     }
     stores.sort();
     stores.dedup_by(|later, first| later.path == first.path);
+    stores
+}
+
+/// Where the editors keep the files of some extensions, each given as its publisher and name: the
+/// default folders and any `customStoragePath`, each with the index of its extension. The other
+/// arguments are those of [`stores`].
+///
+/// ```
+/// use stepfeed_zoo_adapter::{Os, editor_stores};
+///
+/// let stores = editor_stores("/nowhere".as_ref(), Os::Linux, |_| None, &[("kilocode", "kilo-code")]);
+/// assert!(stores[0].1.ends_with("Code/User/globalStorage/kilocode.kilo-code"));
+/// ```
+pub fn editor_stores(
+    home: &Path,
+    os: Os,
+    env: impl Fn(&str) -> Option<OsString>,
+    extensions: &[(&str, &str)],
+) -> Vec<(usize, PathBuf)> {
+    let mut stores = Vec::new();
+    for data in editor_folders(home, os, env) {
+        let folder = |(publisher, name): &(&str, &str)| {
+            data.join(format!("User/globalStorage/{publisher}.{name}"))
+        };
+        stores.extend(extensions.iter().map(folder).enumerate());
+        let texts = settings_files(&data).into_iter().flat_map(|path| read_settings(&path));
+        let custom = texts.filter(|text| text.contains(CUSTOM_STORAGE));
+        stores.extend(custom.flat_map(|text| custom_stores(&text, extensions).unwrap_or_default()));
+    }
     stores
 }
 
@@ -176,7 +199,7 @@ pub fn unreadable_settings(
 ) -> Vec<UnreadableSettings> {
     let check = |path: PathBuf| {
         let (reason, may_name_store) = match read_settings(&path) {
-            Ok(text) => (custom_stores(&text).err()?, text.contains(CUSTOM_STORAGE)),
+            Ok(text) => (custom_stores(&text, &[]).err()?, text.contains(CUSTOM_STORAGE)),
             Err(error) if error.kind() == io::ErrorKind::NotFound => return None,
             Err(error) => (error.to_string(), true),
         };
@@ -224,17 +247,20 @@ fn read_settings(path: &Path) -> io::Result<String> {
     Ok(String::from_utf8_lossy(&fs::read(path)?).into_owned())
 }
 
-fn custom_stores(settings: &str) -> Result<Vec<Store>, String> {
+fn custom_stores(
+    settings: &str,
+    extensions: &[(&str, &str)],
+) -> Result<Vec<(usize, PathBuf)>, String> {
     let settings = match jsonc_parser::parse_to_value(settings, &ParseOptions::default()) {
         Ok(Some(JsonValue::Object(settings))) => settings,
         Ok(None) => return Ok(Vec::new()),
         Ok(Some(_)) => return Err("not a JSON object".to_owned()),
         Err(error) => return Err(format!("not valid JSON: {error}")),
     };
-    let custom = EXTENSIONS.iter().filter_map(|&(_, name, product)| {
+    let custom = extensions.iter().enumerate().filter_map(|(index, (_, name))| {
         let path = PathBuf::from(&**settings.get_string(&format!("{name}.{CUSTOM_STORAGE}"))?);
         // A relative path would depend on where the editor was started.
-        path.has_root().then_some(Store { path, product })
+        path.has_root().then_some((index, path))
     });
     Ok(custom.collect())
 }

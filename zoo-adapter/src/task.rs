@@ -38,6 +38,36 @@ pub struct TaskStep {
     pub provider: Option<String>,
     /// Whether a condense or a truncation shrank the prompt since the previous step.
     pub after_compaction: bool,
+    /// The counts as they are stored, for a product that has its own rule for `tokensIn`.
+    pub recorded: Counts,
+    /// The host that a gateway chose, which only Kilo Code records.
+    pub host: Option<String>,
+    /// The message's `modelInfo`, which only Cline records.
+    pub model_info: Option<Box<ModelInfo>>,
+}
+
+/// A record's four counts as they are stored, where 0 may mean unreported.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    /// `tokensIn`, with or without the cache.
+    pub tokens_in: u64,
+    /// `tokensOut`.
+    pub tokens_out: u64,
+    /// `cacheWrites`.
+    pub writes: u64,
+    /// `cacheReads`.
+    pub reads: u64,
+}
+
+/// The settings under which a message was written.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ModelInfo {
+    /// The provider's id.
+    pub provider: Option<String>,
+    /// The model's id.
+    pub model: Option<String>,
+    /// `plan` or `act`.
+    pub mode: Option<String>,
 }
 
 impl TaskStep {

@@ -2,15 +2,13 @@
 
 use stepfeed_contract::Tokens;
 
-use crate::SkipReason;
 use crate::record::Record;
+use crate::{Counts, Dialect, SkipReason};
 
 /// A thousand times the largest context window.
 const MAX_COUNT: u64 = 10_000_000_000;
 /// The last millisecond of the year 2999.
 const MAX_TIME_MS: u64 = 32_503_679_999_999;
-/// The release of Roo 3.29.5, which began to add Anthropic's cache counts to `tokensIn`.
-const INCLUSIVE_SINCE_MS: u64 = 1_762_025_892_000;
 
 fn whole(number: f64, most: u64) -> Option<u64> {
     let whole = number as u64;
@@ -24,15 +22,6 @@ pub(crate) fn time(ts: f64) -> Option<u64> {
 /// A cost of 0 is the default for a model without a price.
 pub(crate) fn cost(recorded: Option<f64>) -> Option<f64> {
     recorded.filter(|cost| *cost > 0.0 && cost.is_finite())
-}
-
-/// A record's four counts as they are stored, where 0 may mean unreported.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Counts {
-    tokens_in: u64,
-    tokens_out: u64,
-    writes: u64,
-    reads: u64,
 }
 
 impl Counts {
@@ -52,19 +41,26 @@ impl Counts {
 }
 
 /// Decides for each step of a file, in order, whether its `tokensIn` contains the cache.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct TokenMath {
+    includes_cache_since_ms: u64,
     /// The decision for the latest step that had a cache count.
     last_excluded: bool,
 }
 
 impl TokenMath {
+    pub(crate) fn new(Dialect { includes_cache_since_ms, .. }: Dialect) -> Self {
+        Self { includes_cache_since_ms, last_excluded: false }
+    }
+
     pub(crate) fn tokens(&mut self, counts: Counts, record: &Record, ts: u64) -> Tokens {
         let Counts { tokens_in, tokens_out, writes, reads } = counts;
         let cached = writes + reads;
         let is_excluded = tokens_in < cached
             || match record.api_protocol.as_ref().and_then(Option::as_deref) {
-                Some("anthropic") => record.request().is_some() || ts < INCLUSIVE_SINCE_MS,
+                Some("anthropic") => {
+                    record.request().is_some() || ts < self.includes_cache_since_ms
+                }
                 Some(_) => false,
                 None => writes > 0 && self.last_excluded,
             };

@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod damage;
+mod dialects;
 mod fixtures;
 mod folders;
 mod laws;
