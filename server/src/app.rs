@@ -7,6 +7,7 @@ use stepfeed_feed::Feed;
 use stepfeed_insight::Analyst;
 use tokio::sync::{Mutex, watch};
 
+use crate::browser_key::BrowserKey;
 use crate::token::Token;
 
 /// A server goes through these in order.
@@ -25,7 +26,7 @@ pub(crate) struct App {
     pub(crate) feed: Arc<Feed>,
     pub(crate) analyst: Analyst,
     pub(crate) token: Token,
-    pub(crate) port: u16,
+    pub(crate) browser_key: BrowserKey,
     pub(crate) phase: watch::Receiver<Phase>,
     pub(crate) request_timeout: Duration,
     /// Announcements queue here. Behind another process's import they would take every worker.

@@ -6,12 +6,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use axum::extract::{Request, State};
 use axum::http::uri::Authority;
-use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 use stepfeed_contract::{Refusal, RefusalCode};
 
 use crate::app::{App, Phase};
+use crate::pages;
 use crate::reply::HttpError;
 
 /// Marks a connection once one of its requests has been authenticated.
@@ -26,7 +27,11 @@ impl Authenticated {
 
 /// Every request is authenticated before it is routed.
 pub(crate) async fn guard(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {
-    let mut response = authenticate(&app, request, next).await.into_response();
+    let is_for_page = pages::is_for_page(&request);
+    let mut response = match authenticate(&app, request, next).await {
+        Err(error) if is_for_page => pages::error_page(&error),
+        outcome => outcome.into_response(),
+    };
     for (name, value) in [
         (header::CACHE_CONTROL, "no-store"),
         (header::REFERRER_POLICY, "same-origin"),
@@ -41,12 +46,13 @@ pub(crate) async fn guard(State(app): State<Arc<App>>, request: Request, next: N
 async fn authenticate(app: &App, request: Request, next: Next) -> Result<Response, HttpError> {
     let headers = request.headers();
     check_site(headers)?;
-    if link_token(&request).is_some_and(|token| app.token.is(token)) {
-        let (name, token) = (cookie_name(app), app.token.as_str());
-        let cookie = format!("{name}={token}; Path=/; HttpOnly; SameSite=Strict");
-        return Ok(([(header::SET_COOKIE, cookie)], Redirect::to("/")).into_response());
+    let is_for_page = pages::is_for_page(&request);
+    if let Some(address) = link_target(app, request.uri()).filter(|_| is_for_page) {
+        let cookie = [(header::SET_COOKIE, app.browser_key.set_cookie())];
+        return Ok((cookie, Redirect::to(&address)).into_response());
     }
-    if !(has_bearer_token(app, headers) || has_cookie(app, headers)) {
+    let has_cookie = is_for_page && app.browser_key.admits(request.uri().path(), headers);
+    if !(has_cookie || has_bearer_token(app, headers)) {
         let message = "send the token as a bearer token, or open the link that the server printed";
         return Err(HttpError::new(StatusCode::UNAUTHORIZED, RefusalCode::NotPermitted, message));
     }
@@ -83,10 +89,14 @@ fn is_loopback(host: &str) -> bool {
     })
 }
 
-fn link_token(request: &Request) -> Option<&str> {
-    let is_link = request.method() == Method::GET && request.uri().path() == "/";
-    let query = request.uri().query().filter(|_| is_link)?;
-    query.split('&').find_map(|pair| pair.strip_prefix("token="))
+/// Where a link with the token leads: to the same view below the root, without the token.
+fn link_target(app: &App, link: &Uri) -> Option<String> {
+    let (tokens, others): (Vec<_>, Vec<_>) =
+        link.query()?.split('&').partition(|pair| pair.starts_with("token="));
+    let path = app.browser_key.strip_root(link.path()).unwrap_or(link.path());
+    let separator = if others.is_empty() { "" } else { "?" };
+    (app.token.is(tokens.first()?.strip_prefix("token=")?))
+        .then(|| format!("{}{path}{separator}{}", app.browser_key.root(), others.join("&")))
 }
 
 fn has_bearer_token(app: &App, headers: &HeaderMap) -> bool {
@@ -94,22 +104,4 @@ fn has_bearer_token(app: &App, headers: &HeaderMap) -> bool {
     credentials.and_then(|text| text.split_once(' ')).is_some_and(|(scheme, token)| {
         scheme.eq_ignore_ascii_case("bearer") && app.token.is(token.trim())
     })
-}
-
-/// To `SameSite`, a page on another port is the same site, so the browser is asked as well.
-fn has_cookie(app: &App, headers: &HeaderMap) -> bool {
-    let is_own = headers.get("sec-fetch-site").is_none_or(|it| it == "same-origin" || it == "none");
-    let name = cookie_name(app);
-    // Other programs' cookies for this host come along, and need not be ASCII.
-    let is_ours = |line: &HeaderValue| {
-        let line = String::from_utf8_lossy(line.as_bytes());
-        let mut cookies = line.split(';').filter_map(|pair| pair.trim().split_once('='));
-        cookies.any(|(key, token)| key == name && app.token.is(token))
-    };
-    is_own && headers.get_all(header::COOKIE).iter().any(is_ours)
-}
-
-/// Browsers share cookies between the ports of a host.
-fn cookie_name(app: &App) -> String {
-    format!("stepfeed-{}", app.port)
 }

@@ -2,10 +2,12 @@
 
 mod app;
 mod auth;
+mod browser_key;
 mod connections;
 mod error;
 mod events;
 mod page;
+mod pages;
 mod reply;
 mod routes;
 mod server;

@@ -6,7 +6,7 @@ use serde::Serialize;
 use stepfeed_contract::{Refusal, RefusalCode};
 
 /// A refusal, and the status that it is sent with.
-pub(crate) struct HttpError(StatusCode, Refusal);
+pub(crate) struct HttpError(pub(crate) StatusCode, pub(crate) Refusal);
 
 impl HttpError {
     pub(crate) fn new(status: StatusCode, code: RefusalCode, message: &str) -> Self {

@@ -7,7 +7,7 @@ use axum::body::Bytes;
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{DefaultBodyLimit, FromRequest, Query, Request as HttpRequest, State};
 use axum::http::StatusCode;
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Router, middleware};
 use hyper::body::Body;
@@ -15,25 +15,32 @@ use stepfeed_contract::{Method, Refusal, RefusalCode, Request, SubscribeRequest,
 
 use crate::app::App;
 use crate::reply::{HttpError, blocking, json};
-use crate::{auth, events};
+use crate::{auth, events, pages};
 
 const MAX_BODY_BYTES: usize = 1 << 20;
 
 pub(crate) fn router(app: Arc<App>) -> Router {
-    let unknown_route = |status| {
-        move || async move {
-            HttpError::new(status, RefusalCode::UnknownMethod, "POST requests to /rpc")
-        }
-    };
     Router::new()
         .route("/rpc", post(rpc))
-        .route("/events", get(page_events))
-        .merge(crate::page::routes())
-        .fallback(unknown_route(StatusCode::NOT_FOUND))
-        .method_not_allowed_fallback(unknown_route(StatusCode::METHOD_NOT_ALLOWED))
+        .route("/events", get(get_events))
+        .fallback(page_or_not_found)
+        .method_not_allowed_fallback(async || unknown_route(StatusCode::METHOD_NOT_ALLOWED))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .layer(middleware::from_fn_with_state(app.clone(), auth::guard))
         .with_state(app)
+}
+
+fn unknown_route(status: StatusCode) -> HttpError {
+    HttpError::new(status, RefusalCode::UnknownMethod, "POST requests to /rpc")
+}
+
+async fn page_or_not_found(State(app): State<Arc<App>>, request: HttpRequest) -> Response {
+    if !pages::is_for_page(&request) {
+        return unknown_route(StatusCode::NOT_FOUND).into_response();
+    }
+    let (head, _) = request.into_parts();
+    let page = blocking(move || pages::respond(&app, &head)).await;
+    page.unwrap_or_else(|error| pages::error_page(&error))
 }
 
 async fn rpc(State(app): State<Arc<App>>, request: HttpRequest) -> Result<Response, HttpError> {
@@ -53,7 +60,7 @@ async fn rpc(State(app): State<Arc<App>>, request: HttpRequest) -> Result<Respon
 }
 
 /// Notices for an `EventSource`. They take no subscription slot, so open tabs keep no program out.
-async fn page_events(
+async fn get_events(
     State(app): State<Arc<App>>,
     query: Result<Query<SubscribeRequest>, QueryRejection>,
 ) -> Result<Response, HttpError> {

@@ -13,6 +13,7 @@ use tokio::net::TcpListener;
 use tokio::sync::watch;
 
 use crate::app::{App, Phase};
+use crate::browser_key::BrowserKey;
 use crate::connections;
 use crate::error::StartError;
 use crate::token::Token;
@@ -73,7 +74,7 @@ impl Server {
         let app = App {
             feed,
             token: token.clone(),
-            port: address.port(),
+            browser_key: BrowserKey::new(&token),
             phase: phase.subscribe(),
             request_timeout: config.request_timeout,
             announcing: Arc::default(),

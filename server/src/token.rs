@@ -4,6 +4,7 @@ use std::fs::{self, Metadata};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 use tempfile::NamedTempFile;
 
@@ -18,7 +19,16 @@ impl Token {
     pub(crate) fn random() -> io::Result<Self> {
         let mut bytes = [0; RANDOM_BYTES];
         getrandom::fill(&mut bytes).map_err(io::Error::other)?;
-        Ok(Self(bytes.iter().map(|byte| format!("{byte:02x}")).collect()))
+        Ok(Self::from_bytes(&bytes))
+    }
+
+    /// A secret for one purpose, of up to 32 bytes, from which this one cannot be worked out.
+    pub(crate) fn derive(&self, purpose: &str, bytes: usize) -> Self {
+        Self::from_bytes(&Sha256::digest(format!("{purpose} {}", self.0))[..bytes])
+    }
+
+    fn from_bytes(bytes: &[u8]) -> Self {
+        Self(bytes.iter().map(|byte| format!("{byte:02x}")).collect())
     }
 
     /// A store's token. It outlasts the server, so that clients and open pages can reconnect.

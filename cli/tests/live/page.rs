@@ -87,7 +87,7 @@ fn the_page_outlasts_a_restart_of_the_server() {
     let home = Home::new();
     let (mut server, mut browser) = open(&home, "");
     server.signal("TERM").ending();
-    browser.wait_until("$('#connection').textContent == 'offline'");
+    browser.wait_until("$('#connection').textContent .startsWith('offline')");
     home.step("shop", "meanwhile", 0, 0, 100);
     let port = browser.eval("Number(location.port)");
     let _server = home.stepfeed(&format!("serve --listen {port}"));

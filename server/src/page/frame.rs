@@ -39,16 +39,16 @@ pub(super) fn document(page: Page, title: &str, content: &Markup, notes: &[Strin
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { (printable(title)) " · stepfeed" }
                 @if page.is_served {
-                    link rel="icon" href="/icon.svg";
-                    link rel="stylesheet" href="/page.css";
-                    script type="module" src="/live.js" {}
+                    link rel="icon" href={ (page.root) "/icon.svg" };
+                    link rel="stylesheet" href={ (page.root) "/page.css" };
+                    script type="module" src={ (page.root) "/live.js" } {}
                 } @else {
                     meta http-equiv="Content-Security-Policy" content=(FILE_POLICY);
                     style { (PreEscaped(STYLE)) }
                 }
             }
             // A name must not reorder the text around it, and a file may go to a terminal.
-            body { (PreEscaped(printable(&body.0))) }
+            body data-root=(page.root) { (PreEscaped(printable(&body.0))) }
         }
     };
     document.0 + "\n"
@@ -59,7 +59,7 @@ pub(super) fn not_found(page: Page) -> String {
         section.card.empty {
             h1 { "Nothing at this address" }
             p { "The session may have been forgotten, or the server's filters may leave it out." }
-            p { a href="/sessions" { "See all sessions" } }
+            p { a href={ (page.root) "/sessions" } { "See all sessions" } }
         }
     };
     document(page, "Not found", &content, &[])
@@ -70,7 +70,7 @@ fn masthead(page: Page) -> Markup {
         header.masthead {
             span.brand { (PreEscaped(ICON.trim_end())) "stepfeed" }
             @if page.is_served {
-                nav aria-label="Views" { a href="/" { "Overview" } a href="/sessions" { "Sessions" } }
+                nav aria-label="Views" { a href={ (page.root) "/" } { "Overview" } a href={ (page.root) "/sessions" } { "Sessions" } }
                 span #connection role="status" {}
             }
         }
@@ -78,7 +78,7 @@ fn masthead(page: Page) -> Markup {
 }
 
 /// Sets what a sentence has between backquotes as code.
-fn with_code(sentence: &str) -> Markup {
+pub(super) fn with_code(sentence: &str) -> Markup {
     html! {
         @for (index, piece) in sentence.split('`').enumerate() {
             @if index % 2 == 1 { code { (piece) } } @else { (piece) }

@@ -17,7 +17,7 @@ impl Page<'_> {
         // An id can be any text, `..` included, so it does not go in the path.
         let [harness, id] = [&session.labels.harness, &session.labels.session]
             .map(|text| utf8_percent_encode(text, NON_ALPHANUMERIC));
-        self.is_served.then(|| format!("/session?harness={harness}&id={id}"))
+        self.is_served.then(|| format!("{}/session?harness={harness}&id={id}", self.root))
     }
 }
 

@@ -7,6 +7,7 @@ mod frame;
 mod links;
 mod overview;
 mod parts;
+mod problems;
 mod routes;
 mod session;
 mod steps;
@@ -14,7 +15,8 @@ mod trend;
 
 use stepfeed_insight::{Analyst, Overview, SessionRow, SessionTree, Timeline};
 
-pub(crate) use self::routes::routes;
+pub(crate) use self::problems::{locked_html, problem_html};
+pub(crate) use self::routes::render;
 
 /// The overview as one HTML document that needs no server and has no script.
 ///
@@ -26,7 +28,7 @@ pub(crate) use self::routes::routes;
 /// assert!(stepfeed_server::overview_html(&analyst, &overview).contains("Waste by cause"));
 /// ```
 pub fn overview_html(analyst: &Analyst, overview: &Overview) -> String {
-    overview::document(Page { analyst, is_served: false }, overview)
+    overview::document(Page { analyst, root: "", is_served: false }, overview)
 }
 
 /// A session of `tree`, with its timeline, as one HTML document like that of [`overview_html`].
@@ -47,13 +49,15 @@ pub fn session_html(
     session: &SessionRow,
     timeline: &Timeline,
 ) -> String {
-    session::document(Page { analyst, is_served: false }, tree, session, timeline, None)
+    session::document(Page { analyst, root: "", is_served: false }, tree, session, timeline, None)
 }
 
 /// What every template is given.
 #[derive(Clone, Copy)]
 struct Page<'a> {
     analyst: &'a Analyst,
+    /// What comes before every path.
+    root: &'a str,
     /// A file, unlike a served page, can link only to its own parts.
     is_served: bool,
 }

@@ -44,7 +44,7 @@ pub(super) fn document(page: Page, overview: &Overview) -> String {
             header {
                 h2 { "Recent sessions" }
                 @if page.is_served && sessions.rows.len() > 1 {
-                    a href="/sessions" { "All " (counted(sessions.rows.len() as u64, "session")) }
+                    a href={ (page.root) "/sessions" } { "All " (counted(sessions.rows.len() as u64, "session")) }
                 }
             }
             (session_table(page, recent, Subagents::Counted(sessions)))
@@ -70,7 +70,7 @@ pub(super) fn session_list(page: Page, tree: &SessionTree, from: usize) -> Strin
         section.card #sessions {
             header {
                 h2 { (first) " to " (last) " of " (all) }
-                (pager(&shown, count, |from| format!("/sessions?from={from}")))
+                (pager(&shown, count, |from| format!("{}/sessions?from={from}", page.root)))
             }
             (session_table(page, &tree.rows[shown], Subagents::Below(0)))
         }

@@ -1,24 +1,13 @@
 //! The page's paths, and reading the store for each.
 
-use std::sync::Arc;
-
-use axum::Router;
-use axum::extract::rejection::QueryRejection;
-use axum::extract::{Query, State};
-use axum::http::{StatusCode, header};
-use axum::response::{Html, IntoResponse, Response};
-use axum::routing::get;
+use axum::extract::Query;
+use axum::http::{StatusCode, Uri};
 use serde::Deserialize;
 use stepfeed_feed::{Error, Feed};
-use stepfeed_insight::{OverviewTally, SessionTally, Timeline};
+use stepfeed_insight::{Analyst, OverviewTally, SessionTally, Timeline};
 
 use super::{Page, frame, overview, session};
-use crate::app::App;
-use crate::reply::{HttpError, blocking};
 use crate::views::view;
-
-const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; \
-                      img-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 /// What an address asks for. `from` is the first row of a long list, counted from 0.
 #[derive(Default, Deserialize)]
@@ -29,34 +18,26 @@ struct Wanted {
     from: Option<usize>,
 }
 
-/// Makes a document, or `None` if the store has no such thing.
-type Render = fn(Page, &Feed, Wanted) -> Result<Option<String>, Error>;
-
-pub(crate) fn routes() -> Router<Arc<App>> {
-    let page = |render| get(move |State(app), query| respond(app, query, render));
-    let asset = |kind, text| get(move || async move { ([(header::CONTENT_TYPE, kind)], text) });
-    Router::new()
-        .route("/", page(front as Render))
-        .route("/sessions", page(all_sessions))
-        .route("/session", page(one_session))
-        .route("/page.css", asset("text/css; charset=utf-8", frame::STYLE))
-        .route("/live.js", asset("text/javascript; charset=utf-8", include_str!("live.js")))
-        .route("/icon.svg", asset("image/svg+xml", frame::ICON))
-}
-
-async fn respond(
-    app: Arc<App>,
-    query: Result<Query<Wanted>, QueryRejection>,
-    render: Render,
-) -> Result<Response, HttpError> {
-    blocking(move || {
-        let page = Page { analyst: &app.analyst, is_served: true };
-        let document = query.map_or(Ok(None), |Query(wanted)| render(page, &app.feed, wanted))?;
-        let status = if document.is_some() { StatusCode::OK } else { StatusCode::NOT_FOUND };
-        let document = document.unwrap_or_else(|| frame::not_found(page));
-        Ok((status, [(header::CONTENT_SECURITY_POLICY, POLICY)], Html(document)).into_response())
-    })
-    .await
+pub(crate) fn render(
+    analyst: &Analyst,
+    feed: &Feed,
+    root: &str,
+    path: &str,
+    uri: &Uri,
+) -> Result<(StatusCode, &'static str, String), Error> {
+    let page = Page { analyst, root, is_served: true };
+    let asset = |kind, text: &str| Ok((StatusCode::OK, kind, text.to_owned()));
+    let document = match (path, Query::try_from_uri(uri)) {
+        ("/page.css", _) => return asset("text/css; charset=utf-8", frame::STYLE),
+        ("/live.js", _) => return asset("text/javascript; charset=utf-8", include_str!("live.js")),
+        ("/icon.svg", _) => return asset("image/svg+xml", frame::ICON),
+        ("" | "/", Ok(Query(wanted))) => front(page, feed, wanted)?,
+        ("/sessions", Ok(Query(wanted))) => all_sessions(page, feed, wanted)?,
+        ("/session", Ok(Query(wanted))) => one_session(page, feed, wanted)?,
+        _ => None,
+    };
+    let status = if document.is_some() { StatusCode::OK } else { StatusCode::NOT_FOUND };
+    Ok((status, "text/html; charset=utf-8", document.unwrap_or_else(|| frame::not_found(page))))
 }
 
 fn front(page: Page, feed: &Feed, _: Wanted) -> Result<Option<String>, Error> {

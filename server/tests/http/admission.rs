@@ -8,6 +8,8 @@ use stepfeed_server::{Config, Server, StartError};
 
 use crate::support::*;
 
+const HTML: &str = "text/html; charset=utf-8";
+
 fn read_with(server: &Server, headers: &[&str]) -> Answer {
     send(server, &request("POST /rpc", headers, &body(READ, json!({}))))
 }
@@ -22,13 +24,12 @@ fn nothing_is_served_without_the_token() {
         format!("Authorization: Bearer {}", &token[1..]),
         format!("Authorization: Bearer {token}0"),
         format!("Authorization: Basic {token}"),
-        format!("Cookie: stepfeed-1={token}"),
-        format!("Cookie: stepfeed-{}=0", server.address().port()),
+        format!("Cookie: stepfeed={token}"),
     ] {
         read_with(&server, &[&host, &credentials]).refused(401, "not_permitted");
     }
     let in_query = format!("POST /rpc?token={token}");
-    for target in ["GET /", "GET /?token=0", "GET /events", "GET /rpc", "GET /nowhere", &in_query] {
+    for target in ["GET /events", "GET /rpc", "POST /nowhere", &in_query] {
         send(&server, &request(target, &[&host], "")).refused(401, "not_permitted");
     }
     let subscribe = request("POST /rpc", &[&host], &body(SUBSCRIBE, json!({})));
@@ -55,29 +56,70 @@ fn a_foreign_host_or_origin_is_refused_despite_the_token() {
     }
 }
 
+fn get_with(server: &Server, address: &str, headers: &[&str]) -> Answer {
+    send(server, &request(&format!("GET {address}"), &[&[&*host(server)], headers].concat(), ""))
+}
+
+/// The page's root, and the header with its cookie.
+fn follow_link(server: &Server) -> (String, String) {
+    let trade = get_with(server, &format!("/?token={}", server.token()), &[]);
+    let root = trade.header("location").unwrap().strip_suffix('/').unwrap();
+    let (cookie, attributes) = trade.header("set-cookie").unwrap().split_once("; ").unwrap();
+    assert_eq!((trade.status, root.len()), (303, 17));
+    assert_eq!(attributes, format!("Path={root}; HttpOnly; SameSite=Lax"));
+    assert!(!server.token().contains(&root[1..]) && !cookie.contains(server.token()));
+    (root.to_owned(), format!("Cookie: theme=é; {cookie}"))
+}
+
 #[test]
-fn the_link_is_traded_for_a_cookie_that_admits_the_page_alone() {
-    let (feed, server) = serve(feed());
-    let (host, port, token) = (host(&server), server.address().port(), server.token());
-    let trade = send(&server, &request(&format!("GET /?token={token}"), &[&host], ""));
-    assert_eq!((trade.status, trade.header("location")), (303, Some("/")));
-    let expected = format!("stepfeed-{port}={token}; Path=/; HttpOnly; SameSite=Strict");
-    assert_eq!(trade.header("set-cookie"), Some(&*expected));
+fn the_link_is_traded_for_a_root_and_a_cookie_that_together_open_only_the_page() {
+    let (_, server) = serve(feed());
+    let (root, cookie) = follow_link(&server);
+    for address in [root.clone(), format!("{root}/"), format!("{root}/sessions")] {
+        assert_eq!(get_with(&server, &address, &[&cookie]).status, 200);
+        assert_eq!(get_with(&server, &address, &[]).status, 401);
+    }
+    for address in ["/", "/sessions", "/events", "/0123456789abcdef/"] {
+        assert_eq!(get_with(&server, address, &[&cookie]).status, 401);
+    }
+    assert_eq!(get_with(&server, &format!("{root}/events"), &[&cookie]).status, 404);
+    for target in ["POST /rpc".to_owned(), format!("POST {root}/rpc")] {
+        let read = request(&target, &[&host(&server), &cookie], &body(READ, json!({})));
+        send(&server, &read).refused(401, "not_permitted");
+    }
+}
 
-    let cookie = format!("Cookie: theme=é; stepfeed-{port}={token}");
-    let events = |site: &str| {
-        let site = format!("Sec-Fetch-Site: {site}");
-        send(&server, &request("GET /events", &[&host, &cookie, &site], ""))
-    };
-    let mut stream = events("same-origin");
-    feed.insert([call("s", 1)]).unwrap();
-    assert_eq!(stream.notice(), feed.through().unwrap().as_str());
-    assert_eq!(read_with(&server, &[&host, &cookie]).status, 200);
+#[test]
+fn another_site_can_lead_to_the_page_but_not_load_it() {
+    let (_, server) = serve(feed());
+    let (root, cookie) = follow_link(&server);
+    for site in ["Sec-Fetch-Site: same-site", "Sec-Fetch-Site: cross-site"] {
+        for (kind, status) in [("document", 200), ("iframe", 401), ("script", 401), ("empty", 401)]
+        {
+            let kind = format!("Sec-Fetch-Dest: {kind}");
+            assert_eq!(get_with(&server, &root, &[&cookie, site, &kind]).status, status);
+        }
+    }
+}
 
-    events("same-site").refused(401, "not_permitted");
-    events("cross-site").refused(401, "not_permitted");
-    read_with(&server, &[&host, &cookie, "Origin: http://127.0.0.1:1"])
-        .refused(403, "not_permitted");
+#[test]
+fn the_link_keeps_its_view_and_filters() {
+    let (_, server) = serve(feed());
+    let (root, _) = follow_link(&server);
+    let trade = get_with(&server, &format!("/sessions?since=7d&token={}", server.token()), &[]);
+    assert_eq!(trade.header("location"), Some(&*format!("{root}/sessions?since=7d")));
+}
+
+#[test]
+fn a_browser_without_the_token_is_told_what_to_do() {
+    let (_, server) = serve(feed());
+    for address in ["/", "/?token=0", "/nowhere", "/page.css"] {
+        let answer = get_with(&server, address, &[]);
+        assert_eq!((answer.status, answer.header("content-type")), (401, Some(HTML)));
+        assert!(answer.text().contains("<code>stepfeed serve</code>"));
+    }
+    let foreign = send(&server, &request("GET /", &["Host: other.invalid"], ""));
+    assert_eq!((foreign.status, foreign.header("content-type")), (403, Some(HTML)));
 }
 
 #[test]
