@@ -1,38 +1,84 @@
-//! Reading the whole history, in memory that does not grow with it.
-
-use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap};
+//! Reading the whole history, in memory that does not grow with it. A damaged chunk is left out,
+//! and noted for [`Feed::left_out`].
 
 use rayon::prelude::*;
 use rusqlite::Connection;
-use stepfeed_contract::StepRow;
-use stepfeed_harnesses::Call;
+use stepfeed_call::{Call, History, Scope, SessionInfo};
 
-use crate::error::Result;
-use crate::store::Record;
-use crate::store::chunks::{self, Packed};
-use crate::store::sessions::{self, Session};
-use crate::{Error, Feed};
+use crate::error::{Error, Result, unless_damaged};
+use crate::feed::Feed;
+use crate::store::chunks::Packed;
+use crate::store::database::lock;
+use crate::store::sessions::{self, Listing, Session, SessionId};
 
+/// Threads share one connection, so each takes many small sessions at a time.
 const BATCH_CALLS: usize = 256;
 
-/// What is known of a session without loading its calls.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct SessionInfo {
-    /// The agent.
-    pub harness: String,
-    /// The session's id.
-    pub session: String,
-    /// For a subagent, the session that started it.
-    pub parent_session: Option<String>,
-    /// The project of its latest call. Earlier calls may name another.
-    pub project: Option<String>,
-    /// The time of its first call, in Unix milliseconds.
-    pub first_ms: u64,
-    /// The time of its latest call.
-    pub last_ms: u64,
-    /// How many steps it has.
-    pub steps: u64,
+/// A session's chunks, still encoded. One that could not be loaded is `None`.
+struct PackedSession {
+    id: SessionId,
+    calls: usize,
+    chunks: Vec<Option<Packed>>,
+}
+
+impl PackedSession {
+    fn load(db: &Connection, session: &Session) -> Result<Self> {
+        let chunks = session.heads.iter().map(|head| unless_damaged(Packed::load(db, head.id)));
+        Ok(Self {
+            id: session.id(),
+            calls: session.calls(),
+            chunks: chunks.collect::<Result<_>>()?,
+        })
+    }
+}
+
+impl History for Feed {
+    type Error = Error;
+
+    fn sessions_in(&self, scope: Scope<'_>) -> Result<Vec<SessionInfo>> {
+        let mut sessions = self.snapshot(|db| self.select(db, scope, |_| true))?;
+        sessions.sort_unstable_by(|left, right| left.name().cmp(&right.name()));
+        Ok(sessions.into_iter().map(|session| session.info).collect())
+    }
+
+    fn fold_in<Sum: Send>(
+        &self,
+        scope: Scope<'_>,
+        select: impl Fn(&SessionInfo) -> bool,
+        empty: impl Fn() -> Sum + Send + Sync,
+        add: impl Fn(&mut Sum, &[Call]) + Send + Sync,
+        merge: impl Fn(Sum, Sum) -> Sum,
+    ) -> Result<Sum> {
+        let sums: Vec<_> = self.snapshot(|db| {
+            let mut sessions = self.select(db, scope, select)?;
+            // In the order of the table, each of its pages is read once.
+            sessions.sort_by_key(|session| session.heads.first().map(|head| head.id));
+            let mut calls = 0;
+            let batches = sessions.split_inclusive(|session| {
+                calls = if calls >= BATCH_CALLS { 0 } else { calls } + session.calls();
+                calls >= BATCH_CALLS
+            });
+            let mut packed = batches.map(move |batch| -> Result<Vec<_>> {
+                batch.iter().map(|session| PackedSession::load(&*db, session)).collect()
+            });
+            let fold = |(mut sum, mut calls): (Sum, Vec<Call>), batch: Result<Vec<_>>| {
+                for session in batch? {
+                    self.unpack(session, &mut calls)?;
+                    if !calls.is_empty() {
+                        add(&mut sum, &calls);
+                    }
+                }
+                Ok((sum, calls))
+            };
+            let start = || (empty(), Vec::new());
+            match sessions.len() {
+                // One session cannot be shared out, so it is not worth starting the threads.
+                0 | 1 => Ok(vec![packed.try_fold(start(), fold)?]),
+                _ => packed.par_bridge().try_fold(start, fold).collect::<Result<_>>(),
+            }
+        })?;
+        Ok(sums.into_iter().map(|(sum, _)| sum).reduce(merge).unwrap_or_else(empty))
+    }
 }
 
 impl Feed {
@@ -41,8 +87,7 @@ impl Feed {
     /// # Errors
     /// If the store cannot be read.
     pub fn list_sessions(&self) -> Result<Vec<SessionInfo>> {
-        let sessions = self.snapshot(|db| Session::select_in_order(db, |_| true))?;
-        Ok(sessions.into_iter().map(|session| session.info).collect())
+        self.sessions_in(Scope::All)
     }
 
     /// The calls of one session, in time order.
@@ -51,11 +96,11 @@ impl Feed {
     /// If the store cannot be read.
     pub fn calls(&self, harness: &str, session: &str) -> Result<Vec<Call>> {
         let packed = self.snapshot(|db| {
-            let session = Session::load(db, sessions::id(harness, session))?;
-            session.map(|session| Packed::load(db, &session)).transpose()
+            let session = self.load_session(db, sessions::id(harness, session))?;
+            session.map(|session| PackedSession::load(db, &session)).transpose()
         })?;
         let mut calls = Vec::new();
-        packed.map_or(Ok(()), |packed| packed.unpack_into(&mut calls))?;
+        packed.map_or(Ok(()), |packed| self.unpack(packed, &mut calls))?;
         Ok(calls)
     }
 
@@ -79,81 +124,43 @@ impl Feed {
         add: impl Fn(&mut Sum, &[Call]) + Send + Sync,
         merge: impl Fn(Sum, Sum) -> Sum,
     ) -> Result<Sum> {
-        let sums: Vec<_> = self.snapshot(|db| {
-            let mut sessions = Session::select(db, select)?;
-            // In the order of the table, and many small ones at a time: the threads share one connection.
-            sessions.sort_by_key(|session| session.heads.first().map(|head| head.id));
-            let mut calls = 0;
-            let batches = sessions.split_inclusive(|session| {
-                calls = if calls >= BATCH_CALLS { 0 } else { calls } + session.calls();
-                calls >= BATCH_CALLS
-            });
-            let packed = batches.map(move |batch| -> Result<Vec<_>> {
-                batch.iter().map(|session| Packed::load(&*db, session)).collect()
-            });
-            let fold = |(mut sum, mut calls): (Sum, Vec<Call>), batch: Result<Vec<Packed>>| {
-                for session in batch? {
-                    session.unpack_into(&mut calls)?;
-                    add(&mut sum, &calls);
-                }
-                Ok((sum, calls))
-            };
-            packed.par_bridge().try_fold(|| (empty(), Vec::new()), fold).collect::<Result<_>>()
-        })?;
-        Ok(sums.into_iter().map(|(sum, _)| sum).reduce(merge).unwrap_or_else(empty))
+        self.fold_in(Scope::All, select, empty, add, merge)
     }
 
-    /// Passes on the row of each step that `keep` accepts, in the sessions that `select` accepts,
-    /// oldest first. `visit` must not use the feed.
-    ///
-    /// # Errors
-    /// If the store cannot be read, or the first error of `visit`.
-    pub fn for_each_row<E: From<Error>>(
+    pub(crate) fn select(
         &self,
+        db: &Connection,
+        scope: Scope<'_>,
         select: impl Fn(&SessionInfo) -> bool,
-        keep: impl Fn(&Call) -> bool,
-        mut visit: impl FnMut(StepRow) -> std::result::Result<(), E>,
-    ) -> std::result::Result<(), E> {
-        self.snapshot(|db| {
-            let mut merge = TimeOrder::new(Session::select_in_order(db, select)?);
-            while let Some(record) = merge.next(db)? {
-                if record.call().is_step()
-                    && keep(record.call())
-                    && let Err(error) = visit(record.to_row(&self.cursors))
-                {
-                    return Ok(Err(error));
-                }
-            }
-            Ok(Ok(()))
-        })?
-    }
-}
-
-/// Merges chunks by time, and loads each only when its time has come.
-struct TimeOrder {
-    /// For each chunk: the time of its next record, its rank among all sessions' chunks, and its id.
-    queue: BinaryHeap<Reverse<(u64, usize, chunks::ChunkId)>>,
-    open: HashMap<chunks::ChunkId, std::vec::IntoIter<Record>, foldhash::fast::RandomState>,
-}
-
-impl TimeOrder {
-    fn new(sessions: Vec<Session>) -> Self {
-        let heads = sessions.into_iter().flat_map(|session| session.heads).enumerate();
-        let entries = heads.map(|(rank, head)| Reverse((head.first.0, rank, head.id)));
-        Self { queue: entries.collect(), open: HashMap::default() }
+    ) -> Result<Vec<Session>> {
+        let Listing { sessions, damaged } = Listing::of(db, scope, select)?;
+        lock(&self.damaged_sessions).extend(damaged.iter().map(Session::id));
+        Ok(sessions)
     }
 
-    fn next(&mut self, db: &Connection) -> Result<Option<Record>> {
-        let Some(Reverse((_, rank, id))) = self.queue.pop() else { return Ok(None) };
-        let mut records = match self.open.remove(&id) {
-            Some(records) => records,
-            None => chunks::load(db, id)?.into_iter(),
-        };
-        let record = records.next();
-        if let Some(following) = records.as_slice().first() {
-            self.queue.push(Reverse((following.at_ms(), rank, id)));
-            self.open.insert(id, records);
+    pub(crate) fn load_session(&self, db: &Connection, id: SessionId) -> Result<Option<Session>> {
+        Ok(self.noting_damage(id, Session::load(db, id))?.flatten())
+    }
+
+    pub(crate) fn noting_damage<T>(&self, id: SessionId, result: Result<T>) -> Result<Option<T>> {
+        let whole = unless_damaged(result)?;
+        if whole.is_none() {
+            lock(&self.damaged_sessions).insert(id);
         }
-        Ok(record)
+        Ok(whole)
+    }
+
+    /// Replaces the content of `calls`, whose memory is used again.
+    fn unpack(&self, session: PackedSession, calls: &mut Vec<Call>) -> Result<()> {
+        calls.clear();
+        calls.reserve_exact(session.calls);
+        for chunk in session.chunks {
+            let length = calls.len();
+            let outcome = chunk.ok_or(Error::Damaged).and_then(|it| it.append_to(calls));
+            if self.noting_damage(session.id, outcome)?.is_none() {
+                calls.truncate(length);
+            }
+        }
+        Ok(())
     }
 }

@@ -2,7 +2,8 @@
 
 use stepfeed_contract::{Refusal, RefusalCode};
 
-/// Why an operation did not happen. The store is then as it was before.
+/// Why an operation did not happen. The store is then as it was before, except that a long
+/// scan keeps what it has committed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -10,7 +11,7 @@ pub enum Error {
     #[error(transparent)]
     Refused(#[from] Refusal),
     /// The store's content is not what was written.
-    #[error("the store is damaged; restore it from a backup, or move it aside to start a new one")]
+    #[error("the store is damaged")]
     Damaged,
     /// The file is something else.
     #[error("the file is not a stepfeed store, or its start is damaged")]
@@ -18,6 +19,23 @@ pub enum Error {
     /// A later version has changed the store's format.
     #[error("the store has format {0}, which only a newer stepfeed can read")]
     Newer(u32),
+    /// A later version has stored something in a call that this one would lose.
+    #[error("the store has calls that only a newer stepfeed can read")]
+    NewerCalls,
+    /// Another process held the store for longer than [`Waiting`](crate::Waiting) allows.
+    #[error("another process is using the store")]
+    Busy,
+    /// This many calls were forgotten, and no query finds them. But their bytes are still in the
+    /// store's files, until a later scan or `forget` can erase them.
+    #[error(
+        "the calls are out of the history, but could not yet be erased from its files: {reason}"
+    )]
+    NotErased {
+        /// How many calls were forgotten.
+        count: u64,
+        /// What is in the way.
+        reason: Box<Error>,
+    },
     /// The store needs its side files even to be read.
     #[error("the store and its folder must be readable and writable")]
     NotWritable,
@@ -31,15 +49,20 @@ pub enum Error {
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
-        use rusqlite::Error::{FromSqlConversionFailure, InvalidColumnType, QueryReturnedNoRows};
-        use rusqlite::ErrorCode::{CannotOpen, DatabaseCorrupt, NotADatabase, ReadOnly};
+        use rusqlite::Error::{
+            FromSqlConversionFailure, IntegralValueOutOfRange, InvalidColumnType,
+            QueryReturnedNoRows, Utf8Error,
+        };
+        use rusqlite::ErrorCode::{
+            CannotOpen, DatabaseBusy, DatabaseCorrupt, NotADatabase, ReadOnly,
+        };
         match (error.sqlite_error_code(), error) {
             (Some(NotADatabase), _) => Self::NotAStore,
+            (Some(DatabaseBusy), _) => Self::Busy,
             (Some(CannotOpen | ReadOnly), _) => Self::NotWritable,
             (Some(DatabaseCorrupt), _)
-            | (_, QueryReturnedNoRows | InvalidColumnType(..) | FromSqlConversionFailure(..)) => {
-                Self::Damaged
-            }
+            | (_, QueryReturnedNoRows | InvalidColumnType(..) | FromSqlConversionFailure(..))
+            | (_, IntegralValueOutOfRange(..) | Utf8Error(..)) => Self::Damaged,
             (_, error) => Self::Database(error),
         }
     }
@@ -62,3 +85,11 @@ impl From<Error> for Refusal {
 }
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
+
+/// `None` for damage, so that the caller can go on without that part.
+pub(crate) fn unless_damaged<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(Error::Damaged) => Ok(None),
+        result => result.map(Some),
+    }
+}

@@ -1,14 +1,16 @@
 //! The history operations, which see every step however old.
 
 use rusqlite::Connection;
+use stepfeed_call::Scope;
 use stepfeed_contract::{
     FEED_WINDOW_MS, SessionSummary, SessionsReply, SessionsRequest, StepsReply, StepsRequest,
 };
 
-use crate::Feed;
 use crate::error::Result;
+use crate::feed::Feed;
 use crate::store::chunks;
-use crate::store::sessions::{self, Head, Session};
+use crate::store::meta::Meta;
+use crate::store::sessions::{self, Head, Listing, Session};
 
 impl Feed {
     /// `usage.cache.sessions`.
@@ -20,10 +22,11 @@ impl Feed {
         let since_ms =
             request.since_ms.unwrap_or_else(|| self.now_ms().saturating_sub(FEED_WINDOW_MS));
         let sessions = self.snapshot(|db| {
-            let mut sessions = Session::select_in_order(db, |info| {
-                let is_wanted = request.harness.as_ref().is_none_or(|it| *it == info.harness);
-                is_wanted && info.steps > 0 && info.last_ms >= since_ms
-            })?;
+            let mut sessions = Listing::of(db, Scope::ActiveSince(since_ms), |info| {
+                info.steps > 0 && request.harness.as_ref().is_none_or(|it| *it == info.harness)
+            })?
+            .sessions;
+            sessions.sort_unstable_by(|left, right| left.name().cmp(&right.name()));
             sessions.sort_by_key(|session| std::cmp::Reverse(session.info.last_ms));
             sessions.into_iter().take(limit).map(|session| summary(db, session)).collect()
         })?;
@@ -43,13 +46,14 @@ impl Feed {
             let end = before.map_or(count, |before| before.min(count));
             let wanted = end.saturating_sub(limit)..end;
 
+            let cursors = Meta::load(db)?.cursors();
             let (mut steps, mut first) = (Vec::new(), 0);
             for head in heads {
                 if first < wanted.end && first + head.steps > wanted.start {
                     let records = chunks::load(db, head.id)?;
                     let numbered = (first..).zip(records.iter().filter(|it| it.call().is_step()));
                     let chosen = numbered.filter(|(number, _)| wanted.contains(number));
-                    steps.extend(chosen.map(|(_, record)| record.to_row(&self.cursors)));
+                    steps.extend(chosen.map(|(_, record)| record.to_row(&cursors)));
                 }
                 first += head.steps;
             }

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod calls;
+mod check;
 mod cursor;
 mod error;
 mod feed;
@@ -9,19 +10,30 @@ mod follow;
 mod forget;
 mod health;
 mod history;
+mod notes;
 mod operations;
 mod readers;
+mod repair;
+mod rows;
 mod scan;
 mod store;
 mod subscriptions;
 mod writer;
 
-pub use calls::SessionInfo;
+pub use check::Damage;
 pub use error::Error;
 pub use feed::Feed;
 #[cfg(feature = "follow")]
 pub use follow::{FollowOptions, Following, Trouble};
-pub use health::{Conflict, Health, SkippedInSource};
+pub use health::{Conflict, Health, LeftOut};
 pub use operations::Reply;
 pub use scan::{Progress, Scan};
+pub use stepfeed_call::{Call, CallKind, History, Labels, Scope, SessionInfo};
+pub use store::losses::LostCalls;
+pub use store::sources::SkippedInSource;
+pub use store::transaction::Waiting;
 pub use subscriptions::{Drain, Next, Subscription};
+pub use {
+    rusqlite, stepfeed_contract as contract, stepfeed_harnesses as harnesses,
+    stepfeed_runner_ids as runner_ids,
+};

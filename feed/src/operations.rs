@@ -1,21 +1,18 @@
 //! The provider's operations, and choosing one for a request.
 
-use std::sync::Arc;
-
 use serde::Serialize;
+use stepfeed_call::Call;
+use stepfeed_call::limits::{MAX_TEXT_BYTES, MAX_TIME_MS, MAX_TOKENS, is_believable};
 use stepfeed_contract::{
     Method, Notice, ReadReply, ReadRequest, Refusal, RefusalCode, Request, SessionsReply, Step,
     StepsReply,
 };
-use stepfeed_harnesses::{Call, Labels, MAX_TIME_MS, MAX_TOKENS, is_believable};
 use stepfeed_runner_ids::StepEvent;
 
-use crate::Feed;
 use crate::error::Result;
-use crate::store::{Meta, sessions, window};
-
-/// No id or name is longer, so nothing longer is let in to ride along.
-const MAX_ANNOUNCED_TEXT_BYTES: usize = 1_024;
+use crate::feed::Feed;
+use crate::store::meta::Meta;
+use crate::store::{sessions, window};
 
 /// The reply of any operation. It encodes as the reply itself.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -47,6 +44,10 @@ impl Feed {
     /// # Errors
     /// The operation's refusals; `unknown_method` for any other method, and for a subscription.
     pub fn answer(&self, request: &Request<'_>) -> Result<Reply> {
+        self.repairing(|| self.dispatch(request))
+    }
+
+    fn dispatch(&self, request: &Request<'_>) -> Result<Reply> {
         Ok(match &request.method {
             Method::Read => Reply::Read(self.read(&request.params()?)?),
             Method::Announce => Reply::Announced(self.announce(request.params()?)?),
@@ -65,25 +66,31 @@ impl Feed {
     pub fn read(&self, request: &ReadRequest) -> Result<ReadReply> {
         let (limit, filter) = request.validate()?;
         let session = filter.map(|filter| sessions::id(&filter.harness, &filter.session));
-        let (records, through) = self.snapshot(|db| {
+        let (records, cursors, through) = self.snapshot(|db| {
             let meta = Meta::load(db)?;
-            let through = self.cursors.format(meta.last_cursor);
-            let expired_through = window::expired_through(db, &meta, self.now_ms())?;
-            let after = match &request.after {
-                None => expired_through,
-                Some(cursor) => (self.cursors.parse(cursor).filter(|&it| it <= meta.last_cursor))
-                    .ok_or_else(|| invalid("after is not a cursor of this store"))?,
+            let cursors = meta.cursors();
+            let through = cursors.format(meta.last_cursor);
+            let expired = |message| {
+                Refusal::new(RefusalCode::CursorExpired, message).with_through(through.clone())
             };
-            if after < expired_through {
-                let message = "rows after this cursor have left the feed";
-                return Err(Refusal::new(RefusalCode::CursorExpired, message)
-                    .with_through(through)
-                    .into());
+            let expired_through = window::expired_through(db, &meta, self.now_ms())?;
+            let mut after = expired_through;
+            if let Some(cursor) = &request.after {
+                after = match cursors.parse(cursor) {
+                    Some(number) if meta.has_issued(db, number)? => number,
+                    _ => return Err(invalid("after is not a cursor of this store").into()),
+                };
+                if after < expired_through {
+                    return Err(expired("rows after this cursor have left the feed").into());
+                }
+                if cursors.format(after) != *cursor {
+                    return Err(expired("rows were deleted after this cursor was issued").into());
+                }
             }
-            Ok((window::after(db, after, session, limit + 1)?, through))
+            Ok((window::after(db, after, session, limit + 1)?, cursors, through))
         })?;
 
-        let rows: Vec<_> = records.iter().take(limit).map(|it| it.to_row(&self.cursors)).collect();
+        let rows: Vec<_> = records.iter().take(limit).map(|it| it.to_row(&cursors)).collect();
         let next = rows.last().filter(|_| records.len() > limit).map(|row| row.cursor.clone());
         Ok(ReadReply { rows, next, through })
     }
@@ -91,12 +98,15 @@ impl Feed {
     /// `usage.steps.announce`. The step is served at once, until the agent's own record replaces it.
     ///
     /// # Errors
-    /// `invalid_request`, if the event gives no identity or its values are absurd.
+    /// `invalid_request`, if the event gives no identity, its values are absurd, or its identity
+    /// was announced with other values.
     pub fn announce(&self, event: StepEvent) -> Result<Notice> {
         let order = event.seq;
         let step = event.into_step().map_err(|error| invalid(error.to_string()))?;
         let call = announced_call(step)?;
-        self.commit(|writer| writer.announce(call, order))?;
+        if !self.commit(|writer| writer.announce(call, order))? {
+            return Err(invalid("this step was already announced with other values").into());
+        }
         Ok(Notice { through: self.through()? })
     }
 }
@@ -109,32 +119,11 @@ fn announced_call(step: Step) -> Result<Call> {
     if step.occurred_at_ms >= MAX_TIME_MS {
         return Err(invalid("finished_at_ms is not a time in Unix milliseconds").into());
     }
-    let optional = [&step.provider, &step.model, &step.finish, &step.run_id].into_iter().flatten();
-    let texts = optional.chain([&step.harness, &step.session, &step.step_ref]);
-    if texts.map(String::len).max() > Some(MAX_ANNOUNCED_TEXT_BYTES) {
-        return Err(
-            invalid(format!("a name can have {MAX_ANNOUNCED_TEXT_BYTES} bytes at most")).into()
-        );
+    let call = Call::from(step);
+    if call.labels.texts().chain([&call.step_ref]).any(|text| text.len() > MAX_TEXT_BYTES) {
+        return Err(invalid(format!("a name can have {MAX_TEXT_BYTES} bytes at most")).into());
     }
-
-    let labels = Labels {
-        harness: step.harness,
-        session: step.session,
-        provider: step.provider,
-        model: step.model,
-        finish: step.finish,
-        run_id: step.run_id,
-        context_limit: step.context_limit,
-        ..Labels::default()
-    };
-    Ok(Call {
-        step_ref: step.step_ref,
-        occurred_at_ms: step.occurred_at_ms,
-        labels: Arc::new(labels),
-        tokens,
-        request_body_len: step.request_body_len,
-        ..Call::default()
-    })
+    Ok(call)
 }
 
 fn invalid(message: impl Into<String>) -> Refusal {

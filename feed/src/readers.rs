@@ -1,76 +1,94 @@
 //! Reading sources on all cores, while one thread writes.
 
+use std::ops::ControlFlow;
 use std::sync::{Mutex, mpsc};
 use std::{mem, thread};
 
 use stepfeed_harnesses::{Position, ReadError, ReadOptions, Reading, Source};
 
 use crate::error::Result;
-use crate::store::lock;
+use crate::store::database::lock;
 
-/// News travels in parcels of about this many calls and sources, since waking the writing thread
-/// costs more than a small file does.
-const PARCEL_WEIGHT: usize = 256;
-/// How far the reading threads may run ahead of the store. This bounds the memory of an import.
-const QUEUED_PARCELS: usize = 8;
+/// Reader threads send calls to the writer in batches of about this size, since waking it costs
+/// more than a small file does.
+const BATCH_CALLS: usize = 256;
+/// A source counts as one more call for each of these, so that large ones show their progress.
+const BYTES_PER_CALL: u64 = 64 << 10;
+/// How far the reader threads may run ahead of the store. This bounds the memory of an import.
+const QUEUED_BATCHES: usize = 8;
 
-/// What a reading thread has to say about a source.
-pub(crate) enum News {
+/// What a reader thread has to say about a source.
+pub(crate) enum Message {
     Read(Reading),
     Ended(std::result::Result<(), ReadError>),
 }
 
-type Parcel<'a> = Vec<(&'a Source, News)>;
+/// A source, its index among those of the scan, and where to go on in it.
+pub(crate) type Job<'a> = (usize, &'a Source, Option<Position>);
 
-/// Reads each source from its position, and passes the news to `take` on this thread, until it fails.
-pub(crate) fn read_in_parallel<'a>(
-    jobs: Vec<(&'a Source, Option<Position>)>,
+/// Messages, each with its source's index.
+type Batch = Vec<(usize, Message)>;
+
+/// Reads each source, and passes the messages to `take` on this thread, until it fails or breaks off.
+pub(crate) fn read_in_parallel(
+    jobs: Vec<Job<'_>>,
     options: ReadOptions,
-    take: impl FnMut(Parcel<'a>) -> Result<()>,
+    mut take: impl FnMut(Batch) -> Result<ControlFlow<()>>,
 ) -> Result<()> {
-    let threads = rayon::current_num_threads().min(jobs.len());
+    let threads = thread::available_parallelism().map_or(1, usize::from).min(jobs.len());
     let jobs = Mutex::new(jobs.into_iter());
     let next_job = || lock(&jobs).next();
     thread::scope(|scope| {
-        let (sender, receiver) = mpsc::sync_channel(QUEUED_PARCELS);
+        let (sender, receiver) = mpsc::sync_channel(QUEUED_BATCHES);
         for sender in std::iter::repeat_n(sender, threads) {
             thread::Builder::new().spawn_scoped(scope, move || {
-                let mut post = Post { sender, parcel: Vec::new(), weight: 0, is_closed: false };
-                while let Some((source, position)) = next_job().filter(|_| !post.is_closed) {
-                    let mut deliver = |reading| post.add(source, News::Read(reading));
+                let mut outbox = Outbox { sender, batch: Vec::new(), calls: 0, is_closed: false };
+                while let Some((index, source, position)) = next_job().filter(|_| !outbox.is_closed)
+                {
+                    let mut deliver = |reading: Reading| {
+                        // A reading before the last is a part of a large source, and is worth a commit.
+                        let is_part = reading.position.stamp.is_none();
+                        let calls = if is_part { BATCH_CALLS } else { reading.sightings.len() };
+                        outbox.add(index, Message::Read(reading), calls);
+                    };
                     let outcome = source.read(position, options, &mut deliver);
-                    post.add(source, News::Ended(outcome));
+                    outbox.add(
+                        index,
+                        Message::Ended(outcome),
+                        1 + (source.size / BYTES_PER_CALL) as usize,
+                    );
                 }
-                post.send();
+                outbox.send();
             })?;
         }
-        receiver.into_iter().try_for_each(take)
+        for batch in receiver {
+            if take(batch)?.is_break() {
+                break;
+            }
+        }
+        Ok(())
     })
 }
 
-struct Post<'a> {
-    sender: mpsc::SyncSender<Parcel<'a>>,
-    parcel: Parcel<'a>,
-    weight: usize,
-    /// Whether the writer has given up.
+struct Outbox {
+    sender: mpsc::SyncSender<Batch>,
+    batch: Batch,
+    calls: usize,
+    /// Whether the writer has stopped listening.
     is_closed: bool,
 }
 
-impl<'a> Post<'a> {
-    fn add(&mut self, source: &'a Source, news: News) {
-        self.weight += match &news {
-            News::Read(reading) => reading.sightings.len(),
-            // A large source counts too, so that progress is shown.
-            News::Ended(_) => 1 + (source.size >> 16) as usize,
-        };
-        self.parcel.push((source, news));
-        if self.weight >= PARCEL_WEIGHT {
+impl Outbox {
+    fn add(&mut self, index: usize, message: Message, calls: usize) {
+        self.batch.push((index, message));
+        self.calls = self.calls.saturating_add(calls);
+        if self.calls >= BATCH_CALLS {
             self.send();
         }
     }
 
     fn send(&mut self) {
-        self.weight = 0;
-        self.is_closed = self.sender.send(mem::take(&mut self.parcel)).is_err();
+        self.calls = 0;
+        self.is_closed = self.sender.send(mem::take(&mut self.batch)).is_err();
     }
 }

@@ -3,7 +3,6 @@
 #![cfg_attr(not(feature = "all"), allow(dead_code, unused_imports, unused_macros))]
 
 mod agents;
-mod call;
 mod error;
 mod file;
 mod home;
@@ -11,6 +10,7 @@ mod json;
 mod lines;
 mod output;
 mod own_folder;
+mod position;
 mod recognise;
 mod sessions;
 mod sighting;
@@ -18,11 +18,12 @@ mod source;
 mod stores;
 mod walk;
 
-pub use call::{Call, CallKind, Labels};
 pub use error::{ReadError, Refused, UnusablePlace};
 pub use home::Home;
-pub use output::{MAX_TIME_MS, MAX_TOKENS, Position, Reading, SkippedRecord, is_believable};
+pub use output::Reading;
+pub use position::{Pass, PassReason, Position, SkippedRecord};
 pub use sessions::Sessions;
 pub use sighting::{Likeness, Rank, Sighting};
 pub use source::{ReadOptions, Source};
+pub use stepfeed_call::{Call, CallKind, History, Labels, Scope, SessionInfo, Tokens};
 pub use stores::{Found, Root, Stores};

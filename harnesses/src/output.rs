@@ -3,57 +3,26 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-use stepfeed_contract::Tokens;
+use stepfeed_call::limits::{is_believable, is_believable_cost, is_believable_time};
 
-use crate::{Call, CallKind, Labels, Likeness, Rank, Sighting, file};
-
-/// The largest token count that is believed. Sums of such counts stay far inside a `u64`.
-pub const MAX_TOKENS: u64 = 10_000_000_000;
-/// The latest time that is believed: the start of the year 2100, in Unix milliseconds.
-pub const MAX_TIME_MS: u64 = 4_102_444_800_000;
-const MAX_COST_USD: f64 = 100_000.0;
+use crate::position::{Pass, PassReason, Position, SkippedRecord};
+use crate::{Call, CallKind, Labels, Likeness, Rank, Sighting, Tokens, file};
 
 const SIGHTINGS_PER_READING: usize = 2_048;
 const SKIPPED_RECORDS_KEPT: usize = 20;
 const LABELS_KEPT: usize = 8;
 const SIDE_FILE_DUE_MS: u64 = 60_000;
-/// Raise this when a reader's saved state changes shape: its files are then read from the start.
-const STATE_VERSION: u8 = 1;
 
 /// A part of a source: some calls, and the position after them. Save the two together.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Reading {
     /// The calls, in the order of the source.
     pub sightings: Vec<Sighting>,
     /// Where to go on.
     pub position: Position,
-}
-
-/// How far a source has been read.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Position {
-    /// The source's [`stamp`](crate::Source::stamp), once it has been read to its end.
-    pub stamp: Option<u64>,
-    /// When to read the source again even if it has not changed, in Unix milliseconds.
-    /// 0 stands for whenever the next scan is.
-    pub revisit_at_ms: Option<u64>,
-    /// How many records have been skipped.
-    pub skipped: u64,
-    /// The first few of them.
-    pub first_skipped: Vec<SkippedRecord>,
-    /// The reader's own notes. They hold ids and counts, and no prompt text.
-    pub state: Vec<u8>,
-}
-
-/// A record that could not be used.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct SkippedRecord {
-    /// Its place in the source, such as `line 12`.
-    pub place: String,
-    /// What is wrong with it.
-    pub reason: String,
 }
 
 /// Why a reader cannot use a record.
@@ -63,6 +32,7 @@ pub(crate) type Skip = &'static str;
 #[derive(Default)]
 pub(crate) struct Draft<'a> {
     pub key: u64,
+    pub replaces: Option<u64>,
     pub rank: Rank,
     pub likeness: Likeness,
     pub order: u64,
@@ -73,20 +43,46 @@ pub(crate) struct Draft<'a> {
     pub tokens: Tokens,
     pub cost_usd: Option<f64>,
     pub after_compaction: bool,
+    pub message_id: Option<&'a str>,
+    pub started_at_ms: Option<u64>,
+    pub finished_at_ms: Option<u64>,
 }
 
 /// Checks and collects a reader's calls, and hands them on in readings of bounded size.
 pub(crate) struct Output<'a> {
     reading: Reading,
+    previous: PreviousPass,
     recent_labels: Vec<Arc<Labels>>,
     deliver: &'a mut dyn FnMut(Reading),
 }
 
+/// How this read relates to the last one.
+struct PreviousPass {
+    pass: Pass,
+    is_correction: bool,
+    is_unfinished: bool,
+    has_same_content: bool,
+}
+
 impl<'a> Output<'a> {
-    pub(crate) fn new(from: Option<Position>, deliver: &'a mut dyn FnMut(Reading)) -> Self {
-        let position = Position { stamp: None, revisit_at_ms: None, ..from.unwrap_or_default() };
+    pub(crate) fn new(
+        from: Option<Position>,
+        stamp: u64,
+        reader_version: u32,
+        deliver: &'a mut dyn FnMut(Reading),
+    ) -> Self {
+        let is_correction = from.as_ref().is_some_and(|it| it.reader_version != reader_version);
+        let from = from.unwrap_or_default();
+        let previous = PreviousPass {
+            pass: from.pass,
+            is_correction,
+            is_unfinished: from.stamp.is_none(),
+            // A reader with a state goes on from there, and so does not see what its source lost.
+            has_same_content: from.stamp == Some(stamp) && from.state.is_empty(),
+        };
+        let position = Position { stamp: None, revisit_at_ms: None, reader_version, ..from };
         let reading = Reading { sightings: Vec::new(), position };
-        Self { reading, recent_labels: Vec::new(), deliver }
+        Self { reading, previous, recent_labels: Vec::new(), deliver }
     }
 
     /// Adds a call. One with no positive count is no step, and is passed over.
@@ -95,7 +91,7 @@ impl<'a> Output<'a> {
         if draft.kind != CallKind::CostOnly && !is_used(&tokens) {
             return Ok(());
         }
-        let believable = |at_ms: &u64| (1..MAX_TIME_MS).contains(at_ms);
+        let believable = |at_ms: &u64| is_believable_time(*at_ms);
         let occurred_at_ms =
             draft.at_ms.filter(believable).ok_or("its time is missing or absurd")?;
         if draft.labels.session.is_empty() {
@@ -113,12 +109,18 @@ impl<'a> Output<'a> {
             kind: draft.kind,
             labels: self.share(&draft.labels),
             tokens,
-            request_body_len: None,
-            cost_usd: draft.cost_usd.filter(|&cost| cost > 0.0 && cost <= MAX_COST_USD),
+            cost_usd: draft.cost_usd.filter(|&cost| is_believable_cost(cost)),
             after_compaction: draft.after_compaction,
+            message_id: draft.message_id.map(str::to_owned),
+            started_at_ms: draft.started_at_ms.filter(believable),
+            finished_at_ms: draft.finished_at_ms.filter(believable),
+            request_body_len: None,
+            sent_to_last_content_ms: None,
+            first_to_last_content_ms: None,
         };
-        let Draft { key, rank, likeness, order, .. } = draft;
-        let sighting = Sighting { key, rank, likeness, order, call };
+        let Draft { key, replaces, rank, likeness, order, .. } = draft;
+        let sighting = Sighting { key, replaces, rank, likeness, order, call };
+        self.reading.sightings.pop_if(|last| sighting.takes_over(last));
         match self.reading.sightings.last_mut() {
             Some(last) if last.key == key && !last.is_other_call_than(&sighting) => {
                 last.merge(sighting, true);
@@ -164,21 +166,53 @@ impl<'a> Output<'a> {
         self.reading.position.first_skipped.truncate(kept);
     }
 
-    /// The state that [`Output::save`] left at the end of the last read.
+    /// The state that [`Output::save`] left at the end of the last read, if this read can go on
+    /// from there.
     pub(crate) fn saved<State: DeserializeOwned>(&self) -> Option<State> {
-        let state = self.reading.position.state.strip_prefix(&[STATE_VERSION])?;
-        postcard::from_bytes(state).ok()
+        self.saved_by_any_version().filter(|_| !self.previous.is_correction)
+    }
+
+    /// The start of the saved state. Only a part whose shape never changes may be read so.
+    pub(crate) fn saved_by_any_version<Start: DeserializeOwned>(&self) -> Option<Start> {
+        postcard::from_bytes(&self.reading.position.state).ok()
     }
 
     pub(crate) fn save(&mut self, state: &impl Serialize) {
         // Without a state the source is read from its start, which is only slower.
-        self.reading.position.state =
-            postcard::to_extend(state, vec![STATE_VERSION]).unwrap_or_default();
+        self.reading.position.state = postcard::to_stdvec(state).unwrap_or_default();
     }
 
-    /// Forgets the last read, because the source is read from its start.
+    /// Begins a new pass, because the source is read from its start. Every reader calls this unless
+    /// it goes on from a saved state.
     pub(crate) fn start_over(&mut self) {
-        self.reading.position = Position::default();
+        let PreviousPass { pass, is_correction, is_unfinished, has_same_content } = self.previous;
+        let reason = match (is_correction, has_same_content) {
+            (true, true) if !is_unfinished => PassReason::CorrectionOfSameContent,
+            (true, _) => PassReason::Correction,
+            (false, _) if is_unfinished && pass.reason != PassReason::NewContent => {
+                PassReason::Correction
+            }
+            (false, _) => PassReason::NewContent,
+        };
+        self.reading.position = Position {
+            reader_version: self.reading.position.reader_version,
+            pass: Pass { number: pass.number.saturating_add(1), reason },
+            ..Position::default()
+        };
+    }
+
+    /// Says, before [`Output::start_over`], whether the source still has every record that the last
+    /// pass read. Only then can a correction delete a call that it does not find.
+    pub(crate) fn still_has_all_records(&mut self, has_all: bool) {
+        self.previous.has_same_content = has_all;
+    }
+
+    /// Says that this pass may miss calls that the last one found, because a file of theirs is gone.
+    pub(crate) fn may_miss_calls(&mut self) {
+        let reason = &mut self.reading.position.pass.reason;
+        if *reason == PassReason::CorrectionOfSameContent {
+            *reason = PassReason::Correction;
+        }
     }
 
     pub(crate) fn revisit_at(&mut self, at_ms: u64) {
@@ -209,13 +243,6 @@ impl<'a> Output<'a> {
         self.reading.position.stamp = Some(stamp);
         (self.deliver)(self.reading);
     }
-}
-
-/// Whether every count, and the prompt, is at most [`MAX_TOKENS`].
-pub fn is_believable(tokens: &Tokens) -> bool {
-    let Tokens { cache_write_5m, cache_write_1h, output, reasoning, .. } = *tokens;
-    let counts = [Some(tokens.prompt()), cache_write_5m, cache_write_1h, output, reasoning];
-    counts.into_iter().all(|count| count <= Some(MAX_TOKENS))
 }
 
 /// Whether a call has any positive count. Refused and stopped requests leave all zeros.

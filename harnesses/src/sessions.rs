@@ -2,14 +2,14 @@
 
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
+use stepfeed_call::{History, Scope, SessionInfo};
 
-use crate::{
-    Call, Likeness, Position, ReadOptions, Reading, Refused, Sighting, Source, Stores, file,
-};
+use crate::{Call, Position, ReadOptions, Reading, Refused, Sighting, Source, Stores, file};
 
 /// The sessions in the agents' files: each call once, under the name and in the order that
 /// `stepfeed-feed` gives it.
@@ -39,7 +39,7 @@ impl Sessions {
         let best_copies = Mutex::new(&mut self.best_copies);
         let read = |source: &Source| {
             let mut position = self.positions.get(&source.path).cloned();
-            if position.as_ref().is_some_and(|it| it.is_current(source, now_ms)) {
+            if position.as_ref().is_some_and(|it| !source.needs_reading(it, now_ms)) {
                 return (position, Ok(()));
             }
             let source_id = xxhash_rust::xxh3::xxh3_64(source.path.as_os_str().as_encoded_bytes());
@@ -79,9 +79,22 @@ impl Sessions {
     }
 }
 
-impl Position {
-    fn is_current(&self, source: &Source, now_ms: u64) -> bool {
-        self.stamp == Some(source.stamp) && self.revisit_at_ms.is_none_or(|at| at > now_ms)
+impl History for Sessions {
+    type Error = Infallible;
+
+    fn sessions_in(&self, scope: Scope<'_>) -> Result<Vec<SessionInfo>, Infallible> {
+        self.sessions.sessions_in(scope)
+    }
+
+    fn fold_in<Sum: Send>(
+        &self,
+        scope: Scope<'_>,
+        select: impl Fn(&SessionInfo) -> bool,
+        empty: impl Fn() -> Sum + Send + Sync,
+        add: impl Fn(&mut Sum, &[Call]) + Send + Sync,
+        merge: impl Fn(Sum, Sum) -> Sum,
+    ) -> Result<Sum, Infallible> {
+        self.sessions.fold_in(scope, select, empty, add, merge)
     }
 }
 
@@ -91,25 +104,24 @@ struct BestCopies(HashMap<u64, (Sighting, u64)>);
 
 impl BestCopies {
     fn add(&mut self, mut sighting: Sighting, source_id: u64) {
-        loop {
-            let (kept, kept_source_id) = match self.0.entry(sighting.key) {
-                Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(new) => {
-                    new.insert((sighting, source_id));
-                    return;
+        if let Some(Entry::Occupied(old)) = sighting.replaces.map(|key| self.0.entry(key))
+            && sighting.takes_over(&old.get().0)
+        {
+            sighting.keep_known(&old.remove().0.call);
+        }
+        while let Some(key) = sighting.other_key(self.0.get(&sighting.key).map(|(kept, _)| kept)) {
+            sighting.key = key;
+        }
+        match self.0.entry(sighting.key) {
+            Entry::Vacant(new) => _ = new.insert((sighting, source_id)),
+            Entry::Occupied(known) => {
+                let (kept, kept_source_id) = known.into_mut();
+                let same_file = *kept_source_id == source_id;
+                if kept.yields_to(&sighting, same_file) {
+                    *kept_source_id = source_id;
                 }
-            };
-            if let Likeness::Original(id) = sighting.likeness
-                && kept.is_other_call_than(&sighting)
-            {
-                sighting.key = sighting.key.rotate_left(1) ^ id;
-                continue;
+                kept.merge(sighting, same_file);
             }
-            let same_file = *kept_source_id == source_id;
-            if kept.yields_to(&sighting, same_file) {
-                *kept_source_id = source_id;
-            }
-            return kept.merge(sighting, same_file);
         }
     }
 

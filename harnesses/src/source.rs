@@ -39,6 +39,18 @@ impl Source {
         Ok(Self { path, harness, size, stamp, agent })
     }
 
+    /// Rises when the reader learns something new, so that what it has read is read again.
+    pub fn reader_version(&self) -> u32 {
+        self.agent.version()
+    }
+
+    /// Whether there may be anything to read beyond a position.
+    pub fn needs_reading(&self, since: &Position, now_ms: u64) -> bool {
+        since.stamp != Some(self.stamp)
+            || since.reader_version != self.reader_version()
+            || since.revisit_at_ms.is_some_and(|at| at <= now_ms)
+    }
+
     /// Reads what is new since `from`, and passes it to `deliver` in one or more readings.
     ///
     /// Calls that were delivered before may come again, for instance after a rewrite. The last
@@ -52,7 +64,7 @@ impl Source {
         options: ReadOptions,
         deliver: &mut dyn FnMut(Reading),
     ) -> Result<(), ReadError> {
-        let mut output = Output::new(from, deliver);
+        let mut output = Output::new(from, self.stamp, self.reader_version(), deliver);
         self.agent.read(self, options, &mut output)?;
         // The stamp is older than the read, so a write in between is noticed by the next scan.
         output.finish(self.stamp);
@@ -73,8 +85,7 @@ fn measure(agent: &dyn Agent, path: &Path, metadata: &Metadata) -> Result<(u64, 
     } else {
         return Err(ReadError::NotAFile);
     }
-    if let Some(companion) = agent.companion(path).and_then(|path| path.metadata().ok()) {
-        add(&companion);
-    }
+    let side_files = agent.side_files(path);
+    side_files.iter().filter_map(|path| path.metadata().ok()).for_each(|it| add(&it));
     Ok((size, stamp))
 }

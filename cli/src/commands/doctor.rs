@@ -116,7 +116,7 @@ fn refusal(Refused { path, reason }: &Refused) -> Entry {
     Entry { reason: Some(format!("{reason}{hint}")), ..Entry::new(Kind::Refused, Some(path)) }
 }
 
-fn unused(Health { skipped, conflicts }: Health) -> Vec<Entry> {
+fn unused(Health { skipped, conflicts, .. }: Health) -> Vec<Entry> {
     let mut entries = Vec::new();
     for source in skipped {
         let entry = |position, count, reason| Entry {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use notify::event::ModifyKind;
 use notify::{Event, EventKind};
 
-use crate::store::{lock, side_file};
+use crate::store::database::{lock, side_file};
 
 /// With more changed paths than this, a sweep is quicker than looking around each.
 const MAX_PATHS: usize = 2_000;

@@ -1,41 +1,39 @@
 //! Chunks: stretches of one session's calls, in time order.
 
 use rusqlite::Connection;
-use stepfeed_harnesses::Call;
+use stepfeed_call::Call;
 
-use super::sessions::Session;
-use super::{Record, codec};
+use super::record::Record;
+use super::{blob, codec};
 use crate::error::{Error, Result};
 
 pub(crate) type ChunkId = u32;
 
 pub(crate) fn load(db: &Connection, id: ChunkId) -> Result<Vec<Record>> {
-    let mut statement = db.prepare_cached("SELECT calls, ledger FROM chunks WHERE id = ?")?;
+    let mut statement = db.prepare_cached("SELECT calls, bookkeeping FROM chunks WHERE id = ?")?;
     let mut rows = statement.query([id])?;
     let row = rows.next()?.ok_or(Error::Damaged)?;
-    codec::decode(codec::blob(row, 0)?, codec::blob(row, 1)?)
+    codec::decode(blob::column(row, 0)?, blob::column(row, 1)?)
 }
 
-/// A session's calls, still encoded, so that decoding needs no connection.
-pub(crate) struct Packed {
-    chunks: Vec<Vec<u8>>,
-    calls: usize,
-}
+/// A chunk's calls, still encoded, so that decoding needs no connection.
+pub(crate) struct Packed(Vec<u8>);
 
 impl Packed {
-    pub(crate) fn load(db: &Connection, session: &Session) -> Result<Self> {
+    pub(crate) fn load(db: &Connection, id: ChunkId) -> Result<Self> {
         let mut statement = db.prepare_cached("SELECT calls FROM chunks WHERE id = ?")?;
-        let chunks =
-            session.heads.iter().map(|head| statement.query_row([head.id], |row| row.get(0)));
-        Ok(Self { chunks: chunks.collect::<rusqlite::Result<_>>()?, calls: session.calls() })
+        Ok(Self(statement.query_row([id], |row| row.get(0))?))
     }
 
-    /// Replaces the content of `calls`, whose memory is used again.
-    pub(crate) fn unpack_into(self, calls: &mut Vec<Call>) -> Result<()> {
-        calls.clear();
-        calls.reserve_exact(self.calls);
-        self.chunks.into_iter().try_for_each(|chunk| codec::decode_calls(&chunk, calls))
+    pub(crate) fn append_to(self, calls: &mut Vec<Call>) -> Result<()> {
+        codec::decode_calls(&self.0, calls)
     }
+}
+
+/// The first id above `id`.
+pub(crate) fn next_id(db: &Connection, id: ChunkId) -> Result<Option<ChunkId>> {
+    let mut statement = db.prepare_cached("SELECT min(id) FROM chunks WHERE id > ?")?;
+    Ok(statement.query_row([id], |row| row.get(0))?)
 }
 
 /// Writes a chunk, or deletes it if it is empty.
@@ -43,8 +41,9 @@ pub(crate) fn save(db: &Connection, id: ChunkId, records: &[Record]) -> Result<(
     if records.is_empty() {
         db.prepare_cached("DELETE FROM chunks WHERE id = ?")?.execute([id])?;
     } else {
-        let (calls, ledger) = codec::encode(records.iter())?;
-        db.prepare_cached("REPLACE INTO chunks VALUES (?, ?, ?)")?.execute((id, calls, ledger))?;
+        let (calls, bookkeeping) = codec::encode(records.iter())?;
+        let mut statement = db.prepare_cached("REPLACE INTO chunks VALUES (?, ?, ?)")?;
+        statement.execute((id, calls, bookkeeping))?;
     }
     Ok(())
 }

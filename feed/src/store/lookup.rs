@@ -5,9 +5,9 @@
 
 use rusqlite::Connection;
 
+use super::blob;
 use super::chunks::ChunkId;
-use super::codec;
-use crate::error::Result;
+use crate::error::{Result, unless_damaged};
 
 const BUCKETS: usize = 2_048;
 
@@ -59,12 +59,14 @@ impl Lookup {
         Ok(())
     }
 
-    pub(crate) fn save(&self, db: &Connection) -> Result<()> {
+    pub(crate) fn save(&mut self, db: &Connection) -> Result<()> {
         let mut statement = db.prepare_cached("REPLACE INTO lookup VALUES (?, ?)")?;
-        for (index, bucket) in (0_u32..).zip(&self.buckets) {
-            if let Some(Bucket { entries, has_changed: true }) = bucket {
-                let bytes = entries.iter().flat_map(|entry| entry.to_le_bytes()).collect();
-                statement.execute((index, codec::add_checksum(bytes)))?;
+        for (index, bucket) in (0_u32..).zip(&mut self.buckets) {
+            if let Some(bucket) = bucket.as_mut().filter(|it| it.has_changed) {
+                let mut bytes = blob::begin(8 * bucket.entries.len());
+                bytes.extend(bucket.entries.iter().flat_map(|entry| entry.to_le_bytes()));
+                statement.execute((index, blob::end(bytes)))?;
+                bucket.has_changed = false;
             }
         }
         Ok(())
@@ -80,11 +82,16 @@ impl Lookup {
     }
 }
 
+pub(crate) fn count_damaged(db: &Connection) -> Result<usize> {
+    let buckets = (0..BUCKETS as u32).map(|bucket| unless_damaged(load(db, bucket)));
+    buckets.map(|it| Ok(usize::from(it?.is_none()))).sum()
+}
+
 fn load(db: &Connection, bucket: u32) -> Result<Vec<u64>> {
     let mut statement = db.prepare_cached("SELECT entries FROM lookup WHERE bucket = ?")?;
     let mut rows = statement.query([bucket])?;
     let Some(row) = rows.next()? else { return Ok(Vec::new()) };
-    let (entries, _) = codec::unseal(codec::blob(row, 0)?)?.as_chunks();
+    let (entries, _) = blob::bytes(blob::column(row, 0)?)?.as_chunks();
     Ok(entries.iter().map(|&bytes| u64::from_le_bytes(bytes)).collect())
 }
 

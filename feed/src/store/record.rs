@@ -1,7 +1,8 @@
 //! A call, with all that the store knows about it.
 
+use stepfeed_call::Call;
 use stepfeed_contract::{Judgement, Step, StepRow, StepSource};
-use stepfeed_harnesses::{Call, Sighting};
+use stepfeed_harnesses::Sighting;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::cursor::Issuer;
@@ -9,13 +10,35 @@ use crate::cursor::Issuer;
 /// A time in Unix milliseconds, and the order within it.
 pub(crate) type Moment = (u64, u64);
 
+/// A hash of a source's path.
+pub(crate) type SourceId = i64;
+
 /// Where a record came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Origin {
     Runner,
     Inserted,
-    /// The source with this id.
-    Source(i64),
+    /// A chunk whose calls were whole, and whose keys were damaged.
+    Recovered,
+    /// A source, and the latest pass over it that showed the call.
+    Source {
+        id: SourceId,
+        pass: u32,
+    },
+}
+
+impl Origin {
+    pub(crate) fn source(self) -> Option<SourceId> {
+        match self {
+            Self::Source { id, .. } => Some(id),
+            Self::Runner | Self::Inserted | Self::Recovered => None,
+        }
+    }
+
+    /// Whether the record only stands in until a source shows a call of its name.
+    pub(crate) fn is_stand_in(self) -> bool {
+        matches!(self, Self::Runner | Self::Recovered)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -23,8 +46,10 @@ pub(crate) struct Record {
     /// The best sighting so far. Its `step_ref` may have a suffix.
     pub sighting: Sighting,
     pub origin: Origin,
+    /// Another source that has shown the call, and that is read again if a correction deletes it.
+    pub also_in: Option<SourceId>,
     /// How many bytes were added to `step_ref`, because an earlier call has the same one.
-    pub suffix_len: usize,
+    pub suffix_len: u32,
     /// The number of its row, or `None` until the row as it is now has been given one.
     pub cursor: Option<u64>,
     /// Whether its rows go to the feed. One that was old when first seen is history only.
@@ -33,6 +58,19 @@ pub(crate) struct Record {
 }
 
 impl Record {
+    pub(crate) fn new(sighting: Sighting, origin: Origin) -> Self {
+        let judgement = Judgement::default();
+        Self {
+            sighting,
+            origin,
+            also_in: None,
+            suffix_len: 0,
+            cursor: None,
+            is_live: false,
+            judgement,
+        }
+    }
+
     pub(crate) fn call(&self) -> &Call {
         &self.sighting.call
     }
@@ -62,16 +100,21 @@ impl Record {
             0 => format!(":{}", self.at_ms()),
             _ => format!(":{:x}", self.sighting.key),
         };
-        self.suffix_len += suffix.len();
+        self.suffix_len += suffix.len() as u32;
         self.sighting.call.step_ref.push_str(&suffix);
+    }
+
+    /// Its `step_ref` as its reader gave it.
+    pub(crate) fn plain_ref(&self) -> &str {
+        let step_ref = &self.call().step_ref;
+        let length = step_ref.len().saturating_sub(self.suffix_len as usize);
+        step_ref.get(..length).unwrap_or(step_ref)
     }
 
     /// The sighting as its reader gave it.
     pub(crate) fn without_suffix(&self) -> Sighting {
         let mut sighting = self.sighting.clone();
-        for _ in 0..self.suffix_len {
-            sighting.call.step_ref.pop();
-        }
+        sighting.call.step_ref.truncate(self.plain_ref().len());
         sighting
     }
 
@@ -92,6 +135,6 @@ pub(crate) fn name_hash(call: &Call) -> u64 {
     pair_hash(&call.labels.harness, &call.step_ref)
 }
 
-pub(super) fn pair_hash(harness: &str, name: &str) -> u64 {
+pub(crate) fn pair_hash(harness: &str, name: &str) -> u64 {
     xxh3_64_with_seed(name.as_bytes(), !xxh3_64(harness.as_bytes()))
 }

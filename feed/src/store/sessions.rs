@@ -1,19 +1,21 @@
 //! Sessions, each with the list of its chunks.
 
-use rusqlite::{Connection, Row};
+use std::collections::HashSet;
+
+use rusqlite::{Connection, Params, Row};
 use serde::{Deserialize, Serialize};
+use stepfeed_call::{Scope, SessionInfo};
 use stepfeed_contract::Verdict;
 
+use super::blob;
 use super::chunks::ChunkId;
-use super::record::Moment;
-use super::{Record, codec};
-use crate::SessionInfo;
-use crate::error::Result;
+use super::record::{Moment, Record, pair_hash};
+use crate::error::{Result, unless_damaged};
 
 pub(crate) type SessionId = i64;
 
 pub(crate) fn id(harness: &str, name: &str) -> SessionId {
-    super::record::pair_hash(harness, name) as i64
+    pair_hash(harness, name) as i64
 }
 
 /// The newest cursor among a session's rows, or 0 if it has none.
@@ -70,10 +72,74 @@ impl Head {
     }
 }
 
+/// The sessions that a query found.
+#[derive(Default)]
+pub(crate) struct Listing {
+    pub sessions: Vec<Session>,
+    /// Those whose list of chunks fails its check. They have no heads here.
+    pub damaged: Vec<Session>,
+}
+
+impl Listing {
+    /// The sessions of a scope that `select` accepts, in no particular order.
+    pub(crate) fn of(
+        db: &Connection,
+        scope: Scope<'_>,
+        select: impl Fn(&SessionInfo) -> bool,
+    ) -> Result<Self> {
+        let mut listing = Self::default();
+        match scope {
+            Scope::All => listing.add(db, "", [], &select)?,
+            Scope::ActiveSince(since_ms) => {
+                let since_ms = i64::try_from(since_ms).unwrap_or(i64::MAX);
+                listing.add(db, "WHERE last_ms >= ?", [since_ms], &select)?;
+            }
+            Scope::WithSubagents { harness, session } => {
+                for name in with_descendants(db, harness, session)? {
+                    listing.add(db, "WHERE id = ?", [id(harness, &name)], &select)?;
+                }
+            }
+        }
+        Ok(listing)
+    }
+
+    fn add(
+        &mut self,
+        db: &Connection,
+        condition: &str,
+        values: impl Params,
+        select: impl Fn(&SessionInfo) -> bool,
+    ) -> Result<()> {
+        let mut statement = db.prepare_cached(&format!("SELECT * FROM sessions {condition}"))?;
+        let mut rows = statement.query(values)?;
+        while let Some(row) = rows.next()? {
+            match unless_damaged(Session::from_row(row))? {
+                Some(session) => self.sessions.extend(Some(session).filter(|it| select(&it.info))),
+                None => self.damaged.push(Session::named_in(row)),
+            }
+        }
+        Ok(())
+    }
+}
+
+fn with_descendants(db: &Connection, harness: &str, root: &str) -> Result<HashSet<String>> {
+    let mut children =
+        db.prepare_cached("SELECT name FROM sessions WHERE parent = ? AND harness = ?")?;
+    let (mut family, mut unvisited) = (HashSet::new(), vec![root.to_owned()]);
+    while let Some(name) = unvisited.pop() {
+        if family.insert(name.clone()) {
+            for child in children.query_map([&name, harness], |row| row.get(0))? {
+                unvisited.push(child?);
+            }
+        }
+    }
+    Ok(family)
+}
+
 impl Session {
     pub(crate) fn new(harness: &str, name: &str) -> Self {
-        let info =
-            SessionInfo { harness: harness.into(), session: name.into(), ..Default::default() };
+        let mut info = SessionInfo::default();
+        (info.harness, info.session) = (harness.into(), name.into());
         Self { info, last_cursor: 0, heads: Vec::new() }
     }
 
@@ -82,45 +148,28 @@ impl Session {
         statement.query([id])?.next()?.map(Self::from_row).transpose()
     }
 
-    /// The sessions that `select` accepts, in no particular order.
-    pub(crate) fn select(
-        db: &Connection,
-        select: impl Fn(&SessionInfo) -> bool,
-    ) -> Result<Vec<Self>> {
-        let mut statement = db.prepare_cached("SELECT * FROM sessions")?;
-        let mut rows = statement.query([])?;
-        let mut sessions = Vec::new();
-        while let Some(row) = rows.next()? {
-            sessions.extend(Some(Self::from_row(row)?).filter(|session| select(&session.info)));
-        }
-        Ok(sessions)
-    }
-
-    /// The same, ordered by harness and name.
-    pub(crate) fn select_in_order(
-        db: &Connection,
-        select: impl Fn(&SessionInfo) -> bool,
-    ) -> Result<Vec<Self>> {
-        let mut sessions = Self::select(db, select)?;
-        sessions.sort_unstable_by(|left, right| left.name().cmp(&right.name()));
-        Ok(sessions)
+    fn named_in(row: &Row<'_>) -> Self {
+        let [harness, name] = [1, 2].map(|it| row.get_ref(it).ok()?.as_str().ok());
+        Self::new(harness.unwrap_or_default(), name.unwrap_or_default())
     }
 
     fn from_row(row: &Row<'_>) -> Result<Self> {
-        let heads: Vec<Head> = codec::open(codec::blob(row, 6)?)?;
-        let info = SessionInfo {
-            harness: row.get(1)?,
-            session: row.get(2)?,
-            parent_session: row.get(3)?,
-            project: row.get(4)?,
-            first_ms: heads.first().map_or(0, |head| head.first.0),
-            last_ms: heads.last().map_or(0, |head| head.last.0),
-            steps: heads.iter().map(|head| head.steps).sum(),
-        };
+        let heads: Vec<Head> = blob::value(blob::column(row, 7)?)?;
+        let mut info = Self::named_in(row).info;
+        (info.parent_session, info.project) = (row.get(3)?, row.get(4)?);
+        info.first_ms = heads.first().map_or(0, |head| head.first.0);
+        info.last_ms = heads.last().map_or(0, |head| head.last.0);
+        info.steps = heads.iter().map(|head| head.steps).sum();
         Ok(Self { info, last_cursor: row.get::<_, i64>(5)? as u64, heads })
     }
 
-    fn name(&self) -> (&str, &str) {
+    /// Takes over the labels of the session's latest call.
+    pub(crate) fn describe_by(&mut self, latest: &Record) {
+        self.info.parent_session.clone_from(&latest.call().labels.parent_session);
+        self.info.project.clone_from(&latest.call().labels.project);
+    }
+
+    pub(crate) fn name(&self) -> (&str, &str) {
         (&self.info.harness, &self.info.session)
     }
 
@@ -143,15 +192,16 @@ impl Session {
             return Ok(());
         }
         let SessionInfo { harness, session, parent_session, project, .. } = &self.info;
-        let heads = codec::seal(&self.heads, 16 + 32 * self.heads.len())?;
+        let heads = blob::of_value(&self.heads, 16 + 32 * self.heads.len())?;
         let last_cursor = self.last_cursor as i64;
-        db.prepare_cached("REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?)")?.execute((
+        db.prepare_cached("REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?.execute((
             self.id(),
             harness,
             session,
             parent_session,
             project,
             last_cursor,
+            self.heads.last().map_or(0, |head| head.last.0 as i64),
             heads,
         ))?;
         Ok(())

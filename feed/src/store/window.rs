@@ -3,9 +3,11 @@
 use rusqlite::{Connection, OptionalExtension};
 use stepfeed_contract::FEED_WINDOW_MS;
 
+use super::meta::Meta;
+use super::record::Record;
 use super::sessions::SessionId;
-use super::{Meta, Record, codec};
-use crate::error::Result;
+use super::{blob, codec};
+use crate::error::{Result, unless_damaged};
 
 /// Adds a run of one session's records, which have just been given ascending cursors.
 pub(crate) fn append<'a>(
@@ -17,13 +19,13 @@ pub(crate) fn append<'a>(
     let Some(last_cursor) = records.clone().last().and_then(|record| record.cursor) else {
         return Ok(());
     };
-    let (calls, ledger) = codec::encode(records)?;
+    let (calls, bookkeeping) = codec::encode(records)?;
     db.prepare_cached("INSERT INTO recent VALUES (?, ?, ?, ?, ?)")?.execute((
         last_cursor as i64,
         now_ms as i64,
         session,
         calls,
-        ledger,
+        bookkeeping,
     ))?;
     Ok(())
 }
@@ -33,23 +35,26 @@ pub(crate) fn withdraw(db: &Connection, mut cursors: Vec<u64>) -> Result<()> {
     cursors.sort_unstable();
     let mut rest = &cursors[..];
     while let Some(&first) = rest.first() {
-        let query = "SELECT last_cursor, calls, ledger FROM recent WHERE last_cursor >= ?
+        let query = "SELECT last_cursor, calls, bookkeeping FROM recent WHERE last_cursor >= ?
             ORDER BY last_cursor LIMIT 1";
         let run = db.prepare_cached(query)?.query_row([first as i64], |row| row.try_into());
-        let Some((run, calls, ledger)): Option<(i64, Vec<u8>, Vec<u8>)> = run.optional()? else {
+        let Some((run, calls, bookkeeping)): Option<(i64, Vec<u8>, Vec<u8>)> = run.optional()?
+        else {
             break;
         };
         let here;
         (here, rest) = rest.split_at(rest.partition_point(|&cursor| cursor as i64 <= run));
 
-        let mut records = codec::decode(&calls, &ledger)?;
+        let mut records = codec::decode(&calls, &bookkeeping)?;
         records.retain(|record| here.binary_search(&record.cursor.unwrap_or(0)).is_err());
         if records.is_empty() {
             db.prepare_cached("DELETE FROM recent WHERE last_cursor = ?")?.execute([run])?;
         } else {
-            let (calls, ledger) = codec::encode(records.iter())?;
-            db.prepare_cached("UPDATE recent SET calls = ?, ledger = ? WHERE last_cursor = ?")?
-                .execute((calls, ledger, run))?;
+            let (calls, bookkeeping) = codec::encode(records.iter())?;
+            db.prepare_cached(
+                "UPDATE recent SET calls = ?, bookkeeping = ? WHERE last_cursor = ?",
+            )?
+            .execute((calls, bookkeeping, run))?;
         }
     }
     Ok(())
@@ -80,6 +85,7 @@ pub(crate) fn drop_expired(db: &Connection, meta: &mut Meta, now_ms: u64) -> Res
     if through > meta.expired_through {
         db.prepare_cached("DELETE FROM recent WHERE last_cursor <= ?")?
             .execute([through as i64])?;
+        db.prepare_cached("DELETE FROM cursor_gaps WHERE last < ?")?.execute([through as i64])?;
         meta.expired_through = through;
     }
     Ok(())
@@ -94,16 +100,26 @@ pub(crate) fn after(
 ) -> Result<Vec<Record>> {
     let filter = if session.is_some() { "session = ?2" } else { "?2 IS NULL" };
     let mut statement = db.prepare_cached(&format!(
-        "SELECT calls, ledger FROM recent WHERE last_cursor > ?1 AND {filter} ORDER BY last_cursor"
+        "SELECT calls, bookkeeping FROM recent WHERE last_cursor > ?1 AND {filter} ORDER BY last_cursor"
     ))?;
     let mut runs = statement.query((cursor as i64, session))?;
     let mut records = Vec::new();
     while records.len() < count
         && let Some(run) = runs.next()?
     {
-        let run = codec::decode(codec::blob(run, 0)?, codec::blob(run, 1)?)?;
+        let run = codec::decode(blob::column(run, 0)?, blob::column(run, 1)?)?;
         records.extend(run.into_iter().filter(|record| record.cursor > Some(cursor)));
     }
     records.truncate(count);
     Ok(records)
+}
+
+/// The last cursor of each run that fails its check.
+pub(crate) fn damaged_runs(db: &Connection) -> Result<Vec<i64>> {
+    let mut statement = db.prepare("SELECT last_cursor, calls, bookkeeping FROM recent")?;
+    let runs = statement.query_and_then([], |run| {
+        let decode = || codec::decode(blob::column(run, 1)?, blob::column(run, 2)?);
+        Ok(unless_damaged(decode())?.is_none().then_some(run.get(0)?))
+    })?;
+    runs.filter_map(Result::transpose).collect()
 }

@@ -7,20 +7,21 @@ use std::time::Duration;
 
 use stepfeed_contract::{Refusal, RefusalCode, SessionFilter};
 
-use super::bell::{self, Listener};
+use super::commit_signal::{self, Listener};
 use super::mailbox::{Ending, Mailbox};
 use super::{Next, Subscription};
 use crate::cursor::Issuer;
 use crate::error::Result;
+use crate::store::database::{Database, lock};
+use crate::store::meta::Meta;
 use crate::store::sessions::{self, SessionId};
-use crate::store::{Meta, Store, lock};
 
 const SLOTS: usize = 16;
 /// A little over a quarter of a second, so that jitter on the way never puts five in a second.
 const NOTICE_INTERVAL: Duration = Duration::from_millis(260);
 
 pub(crate) struct Hub {
-    store: Arc<Store>,
+    database: Arc<Database>,
     cursors: Issuer,
     /// Never held while the store is read, so that polling does not wait for an import.
     state: Mutex<State>,
@@ -48,16 +49,16 @@ pub(super) enum Kind {
 }
 
 impl Hub {
-    pub(crate) fn new(store: Arc<Store>, cursors: Issuer) -> Self {
+    pub(crate) fn new(database: Arc<Database>, cursors: Issuer) -> Self {
         let state = Mutex::new(State { interval: NOTICE_INTERVAL, ..State::default() });
-        Self { store, cursors, state, listener: Mutex::default() }
+        Self { database, cursors, state, listener: Mutex::default() }
     }
 
     /// Tells subscribers, in this process and in others, of a commit.
     pub(crate) fn committed(&self) {
         self.refresh();
-        if let Some(path) = self.store.path() {
-            bell::ring(path);
+        if let Some(path) = self.database.path() {
+            commit_signal::send(path);
         }
     }
 
@@ -67,7 +68,7 @@ impl Hub {
         kind: Kind,
     ) -> Result<Subscription> {
         self.listen()?;
-        let through = self.store.read(|db| Meta::load(db))?.last_cursor;
+        let through = self.database.read(|db| Meta::load(db))?.last_cursor;
         let session = filter.map(|filter| sessions::id(&filter.harness, &filter.session));
         let mailbox = Mailbox::new(through, kind == Kind::Subscriber);
         let id = lock(&self.state).admit(Entry { kind, session, mailbox })?;
@@ -103,7 +104,7 @@ impl Hub {
     /// Starts listening for other processes' commits, unless that is done or there can be none.
     fn listen(self: &Arc<Self>) -> Result<()> {
         let mut listener = lock(&self.listener);
-        if let (None, Some(path)) = (&*listener, self.store.path()) {
+        if let (None, Some(path)) = (&*listener, self.database.path()) {
             let hub = Arc::downgrade(self);
             *listener = Some(Listener::start(path, move || {
                 if let Some(hub) = hub.upgrade() {
@@ -120,10 +121,12 @@ impl Hub {
         if interests.is_empty() {
             return;
         }
-        let news = self.store.read(|db| {
-            let through = Meta::load(db)?.last_cursor;
+        let news = self.database.read(|db| {
+            let Meta { last_cursor: through, retracted_at, .. } = Meta::load(db)?;
             let latest = interests.into_iter().map(|(id, session)| {
-                Ok((id, session.map_or(Ok(through), |it| sessions::last_cursor(db, it))?))
+                let latest = session.map_or(Ok(through), |it| sessions::last_cursor(db, it))?;
+                // A retraction concerns every follower, since its cursor no longer holds.
+                Ok((id, latest.max(retracted_at)))
             });
             Ok((through, latest.collect::<Result<Vec<_>>>()?))
         });

@@ -1,6 +1,6 @@
 //! `usage.steps.subscribe`: telling readers that there is something to read.
 
-mod bell;
+mod commit_signal;
 mod hub;
 mod mailbox;
 
@@ -44,8 +44,7 @@ impl Feed {
     /// ```
     /// use std::time::Duration;
     /// use stepfeed_contract::{Notice, SubscribeRequest};
-    /// use stepfeed_feed::{Feed, Next};
-    /// use stepfeed_harnesses::Call;
+    /// use stepfeed_feed::{Call, Feed, Next};
     ///
     /// let feed = Feed::in_memory()?;
     /// let mut subscription = feed.subscribe(&SubscribeRequest::default())?;

@@ -1,92 +1,133 @@
-//! One write transaction: which sightings become records, and under what names.
+//! One write transaction.
+//!
+//! Calls are changed in memory, in the `workspace`: `merging` decides what becomes of a sighting, and
+//! `naming` under which `step_ref` it is filed. A flush then judges and writes them, in `publish`.
 
+mod merging;
+mod naming;
 mod publish;
 mod workspace;
 
+use foldhash::HashMap;
 use rusqlite::Connection;
-use stepfeed_contract::{Judgement, Step};
-use stepfeed_harnesses::{Call, Likeness, Sighting};
+use stepfeed_call::Call;
+use stepfeed_harnesses::{PassReason, Sighting};
 
-use self::workspace::{Slot, Workspace};
+use self::workspace::Workspace;
 use crate::error::Result;
-use crate::store::sessions::Session;
-use crate::store::{Meta, Origin, Record, name_hash, window};
+use crate::store::chunks::ChunkId;
+use crate::store::meta::Meta;
+use crate::store::record::{Origin, Record, SourceId, name_hash};
+use crate::store::transaction::Waiting;
+use crate::store::{sources, tombstones};
+
+/// What became of a sighting.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Added {
+    /// The store has its call, under this key.
+    Kept(u64),
+    Forgotten,
+}
 
 pub(crate) struct Writer<'a> {
     workspace: Workspace<'a>,
-    has_forgotten: bool,
+    /// Saves three queries for each call in a store that has never forgotten one.
+    has_tombstones: bool,
+    /// Whether each source that was asked about has left its path.
+    gone: HashMap<SourceId, bool>,
+    /// Whether a source was told to be read again, which the scan then does.
+    pub wants_reading: bool,
 }
 
 impl<'a> Writer<'a> {
-    pub(crate) fn new(db: &'a mut Connection, now_ms: u64) -> Result<Self> {
-        let query = "SELECT EXISTS (SELECT 1 FROM forgotten)";
-        let has_forgotten = db.prepare_cached(query)?.query_row([], |row| row.get(0))?;
-        Ok(Self { workspace: Workspace::new(Meta::load(db)?, db, now_ms), has_forgotten })
+    /// `is_own_cursor` says whether the newest cursor is where this process last left it.
+    pub(crate) fn new(
+        db: &'a mut Connection,
+        now_ms: u64,
+        is_own_cursor: impl Fn(u64) -> bool,
+    ) -> Result<Self> {
+        Ok(Self {
+            has_tombstones: tombstones::any(db)?,
+            workspace: Workspace::new(db, now_ms, is_own_cursor)?,
+            gone: HashMap::default(),
+            wants_reading: false,
+        })
     }
 
     pub(crate) fn db(&self) -> &Connection {
         self.workspace.db
     }
 
-    /// Adds a new call, or weighs a copy against the record that is kept.
-    pub(crate) fn add(&mut self, mut sighting: Sighting, origin: Origin) -> Result<()> {
-        loop {
-            let key = sighting.key;
-            if self.is_forgotten(key)? {
-                return Ok(());
-            }
-            let Some((slot, kept)) = self.workspace.find(key, |it| it.sighting.key == key)? else {
-                break;
-            };
-            match sighting.likeness {
-                Likeness::Original(id) if kept.sighting.is_other_call_than(&sighting) => {
-                    sighting.key = key.rotate_left(1) ^ id;
-                }
-                _ if kept.sighting == sighting => return Ok(()),
-                _ => {
-                    let kept = (kept.without_suffix(), kept.origin);
-                    return self.revise(slot, kept, sighting, origin);
-                }
-            }
-        }
-        let is_live = !window::is_too_old(sighting.call.occurred_at_ms, self.workspace.now_ms);
-        let judgement = Judgement::default();
-        self.name(
-            Record { sighting, origin, suffix_len: 0, cursor: None, is_live, judgement },
-            None,
-        )
+    pub(crate) fn meta(&mut self) -> &mut Meta {
+        &mut self.workspace.meta
+    }
+
+    /// Adds a call that has no source, and so no key but its name.
+    pub(crate) fn add_by_name(&mut self, call: Call, order: u64, origin: Origin) -> Result<()> {
+        let mut sighting = Sighting::new(name_hash(&call), call);
+        sighting.order = order;
+        self.add(sighting, origin, PassReason::NewContent).map(drop)
     }
 
     /// Adds a runner's step, unless the agent's own record of it is already here.
-    pub(crate) fn announce(&mut self, call: Call, order: u64) -> Result<()> {
-        if self.namesake(&call)?.is_some_and(|(_, known)| known.origin != Origin::Runner) {
-            return Ok(());
+    ///
+    /// Returns `false`, and changes nothing, if its identity was announced with other values.
+    pub(crate) fn announce(&mut self, call: Call, order: u64) -> Result<bool> {
+        match self.workspace.find_by_name(&call)? {
+            Some((_, known)) => Ok(known.origin != Origin::Runner || *known.call() == call),
+            None => self.add_by_name(call, order, Origin::Runner).map(|()| true),
         }
-        self.add(
-            Sighting { key: name_hash(&call), order, call, ..Sighting::default() },
-            Origin::Runner,
-        )
     }
 
-    /// Removes a session's calls that `matches` accepts, for good. Returns how many there were.
+    /// Deletes a chunk's calls that `matches` accepts, for good. Returns how many there were.
     pub(crate) fn forget(
         &mut self,
-        session: &Session,
+        chunk: ChunkId,
         matches: impl Fn(&Call) -> bool,
     ) -> Result<u64> {
-        let mut count = 0;
-        for head in &session.heads {
-            while let Some(slot) = self.workspace.last_in(head.id, |it| matches(it.call()))? {
-                let mut record = self.workspace.remove(slot)?;
-                self.workspace.withdraw(&mut record);
-                let mut statement =
-                    self.db().prepare_cached("REPLACE INTO forgotten VALUES (?)")?;
-                statement.execute([record.sighting.key as i64])?;
-                count += 1;
+        let deleted = self.delete_in(chunk, |record| matches(record.call()))?;
+        for record in &deleted {
+            tombstones::add(self.db(), &record.without_suffix())?;
+            self.has_tombstones = true;
+        }
+        Ok(deleted.len() as u64)
+    }
+
+    /// Deletes a chunk's calls that were last seen in one of these passes, by mistake.
+    pub(crate) fn delete_mistakes(
+        &mut self,
+        chunk: ChunkId,
+        is_mistaken: impl Fn(SourceId, u32) -> bool,
+    ) -> Result<()> {
+        let is_mistake =
+            |it: &Record| matches!(it.origin, Origin::Source { id, pass } if is_mistaken(id, pass));
+        for record in self.delete_in(chunk, is_mistake)? {
+            // The store kept only the best copy. Another source may still show the call, rightly.
+            if record.also_in.is_some() {
+                sources::read_again(self.db(), record.also_in)?;
+                self.wants_reading = true;
             }
         }
-        self.flush()?;
-        Ok(count)
+        Ok(())
+    }
+
+    fn delete_in(
+        &mut self,
+        chunk: ChunkId,
+        is_it: impl Fn(&Record) -> bool,
+    ) -> Result<Vec<Record>> {
+        let mut deleted = Vec::new();
+        while let Some(slot) = self.workspace.last_in(chunk, &is_it)? {
+            let mut record = self.workspace.remove(slot)?;
+            self.workspace.retract(&mut record);
+            deleted.push(record);
+        }
+        Ok(deleted)
+    }
+
+    /// Tells followers to reload, whatever else the transaction does.
+    pub(crate) fn retract_all(&mut self) {
+        self.workspace.has_dead_row = true;
     }
 
     /// Judges and writes what has changed, and frees its memory.
@@ -94,81 +135,21 @@ impl<'a> Writer<'a> {
         self.workspace.publish()
     }
 
-    pub(crate) fn finish(self) -> Result<()> {
-        self.workspace.close()
+    /// Commits, and begins another transaction with the lookup still in memory. Returns `false` if
+    /// someone else wrote in between, and then nothing more may be changed.
+    pub(crate) fn commit_and_go_on(&mut self, waiting: &Waiting) -> Result<bool> {
+        let version =
+            |db: &Connection| db.pragma_query_value(None, "data_version", |it| it.get::<_, i64>(0));
+        self.workspace.save()?;
+        let before = version(self.db())?;
+        self.db().execute_batch("COMMIT")?;
+        waiting.begin(self.db())?;
+        Ok(version(self.db())? == before)
     }
 
-    fn is_forgotten(&self, key: u64) -> Result<bool> {
-        let query = "SELECT 1 FROM forgotten WHERE key = ?";
-        Ok(self.has_forgotten && self.db().prepare_cached(query)?.exists([key as i64])?)
-    }
-
-    fn namesake(&mut self, call: &Call) -> Result<Option<(Slot, &Record)>> {
-        self.workspace.find(name_hash(call), |record| {
-            let other = record.call();
-            other.step_ref == call.step_ref && other.labels.harness == call.labels.harness
-        })
-    }
-
-    fn revise(
-        &mut self,
-        slot: Slot,
-        (kept, kept_origin): (Sighting, Origin),
-        later: Sighting,
-        later_origin: Origin,
-    ) -> Result<()> {
-        let same_file = kept_origin == later_origin;
-        let (origin, other) = match kept.yields_to(&later, same_file) {
-            true => (later_origin, kept_origin),
-            false => (kept_origin, later_origin),
-        };
-        let is_conflict = !same_file && kept.contradicts(&later);
-        let mut sighting = kept.clone();
-        sighting.merge(later, same_file);
-        if let (true, Origin::Source(origin), Origin::Source(other)) = (is_conflict, origin, other)
-        {
-            let Call { labels, step_ref, .. } = &sighting.call;
-            self.db()
-                .prepare_cached("REPLACE INTO conflicts VALUES (?, ?, ?, ?, ?)")?
-                .execute((sighting.key as i64, &labels.harness, step_ref, origin, other))?;
-        }
-        if sighting == kept && origin == kept_origin {
-            return Ok(());
-        }
-        let old = self.workspace.remove(slot)?;
-        let published = old.to_step();
-        self.name(Record { sighting, origin, suffix_len: 0, ..old }, Some(published))
-    }
-
-    /// Files a record under a `step_ref` that no other has. The earlier of two calls keeps the plain
-    /// one, whichever was seen first. `published` is what the record's cursor stands for.
-    fn name(&mut self, mut record: Record, mut published: Option<Step>) -> Result<()> {
-        let seniority = |record: &Record| (record.moment(), record.sighting.key);
-        loop {
-            let rival = match self.namesake(record.call())? {
-                None => None,
-                Some((_, it))
-                    if it.origin != Origin::Runner && seniority(it) < seniority(&record) =>
-                {
-                    record.add_suffix();
-                    continue;
-                }
-                Some((slot, _)) => Some(self.workspace.remove(slot)?),
-            };
-            if published.take().is_some_and(|published| published != record.to_step()) {
-                self.workspace.withdraw(&mut record);
-            }
-            let Some(mut rival) = rival else { return self.workspace.insert(record) };
-
-            // Readers who hold the rival's row must be sent the one that replaces it.
-            record.is_live |= rival.is_live;
-            self.workspace.insert(record)?;
-            self.workspace.withdraw(&mut rival);
-            if rival.origin == Origin::Runner {
-                return Ok(());
-            }
-            rival.add_suffix();
-            record = rival;
-        }
+    /// Returns the newest cursor, if this transaction issued it.
+    pub(crate) fn finish(mut self) -> Result<Option<u64>> {
+        self.workspace.save()?;
+        Ok(self.workspace.own_cursor())
     }
 }

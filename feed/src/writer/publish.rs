@@ -1,20 +1,40 @@
 //! Judging what has changed, giving changed rows their cursors, and writing it all down.
+//!
+//! A verdict depends on the session's previous baseline, so a changed call can change the rows after
+//! it. Only those are judged again, which keeps one more call as cheap in a long session as in a short.
 
 use stepfeed_contract::{Judge, Tokens};
 
 use super::workspace::{CHUNK_CALLS, Chunk, Workspace};
 use crate::error::Result;
+use crate::store::record::Record;
 use crate::store::sessions::{Head, Session};
-use crate::store::{Record, chunks, window};
+use crate::store::{chunks, window};
 
 impl Workspace<'_> {
+    /// Writes everything, so that the transaction can be committed.
+    pub(super) fn save(&mut self) -> Result<()> {
+        self.publish()?;
+        // No client can hold a row of a store that has never committed one.
+        if std::mem::take(&mut self.has_dead_row) && self.saved_meta.last_cursor > 0 {
+            self.meta.retracted_at = self.next_cursor()?;
+        }
+        self.lookup.save(self.db)?;
+        window::drop_expired(self.db, &mut self.meta, self.now_ms)?;
+        let has_changed = std::mem::replace(&mut self.saved_meta, self.meta) != self.meta;
+        if has_changed { self.meta.save(self.db) } else { Ok(()) }
+    }
+
     pub(super) fn publish(&mut self) -> Result<()> {
+        self.look_for_dead_rows()?;
         let mut sessions: Vec<_> = self.sessions.drain().map(|(_, session)| session).collect();
+        // Cursors then follow time, and not the order of a hash table.
         sessions.sort_by_key(|session| (session.heads.last().map(|it| it.last), session.id()));
         for mut session in sessions {
             // The heads' sums are still those from before the change.
             let read_cache_before = session.reads_cache();
             self.reshape(&mut session)?;
+            // A session's first cache read turns all of its earlier verdicts from unknown to known.
             let judge_all = session.reads_cache() != read_cache_before;
             self.judge(&mut session, judge_all)?;
             session.heads.retain(|head| head.calls > 0);
@@ -47,6 +67,7 @@ impl Workspace<'_> {
     /// Judges each changed chunk, and those after it up to the next step that is a baseline.
     fn judge(&mut self, session: &mut Session, judge_all: bool) -> Result<()> {
         let fresh = Judge::new(&session.info.harness, session.reads_cache());
+        // The judge from the previous chunk, if a change there can reach into this one.
         let mut running = None;
         for index in 0..session.heads.len() {
             let head = session.heads[index];
@@ -62,6 +83,7 @@ impl Workspace<'_> {
 
             let next_changed =
                 session.heads.get(index + 1).is_some_and(|it| self.has_changed(it.id));
+            // An unchanged chunk with a baseline shields the chunks after it.
             running = Some(judge).filter(|_| must_judge || next_changed || !head.has_baseline);
         }
         Ok(())
@@ -77,6 +99,7 @@ impl Workspace<'_> {
                 judge.judge(&call.tokens, call.request_body_len);
             }
         } else if before.iter().any(|head| head.steps > 0) {
+            // There is no baseline, but the next step is not the session's first.
             judge.judge(&Tokens::default(), None);
         }
         Ok(judge)
@@ -92,11 +115,11 @@ impl Workspace<'_> {
         let cursor_before = self.meta.last_cursor;
         for record in records.iter_mut().filter(|record| record.call().is_step()) {
             let judgement = judge.judge(&record.call().tokens, record.call().request_body_len);
+            // A row gets a new cursor exactly when it is new or has changed.
             if record.cursor.is_none() || record.judgement != judgement {
                 self.withdraw(record);
-                self.meta.last_cursor += 1;
-                (record.cursor, record.judgement) = (Some(self.meta.last_cursor), judgement);
-                session.last_cursor = self.meta.last_cursor;
+                session.last_cursor = self.next_cursor()?;
+                (record.cursor, record.judgement) = (Some(session.last_cursor), judgement);
             }
         }
         if !has_changed && self.meta.last_cursor == cursor_before {
@@ -109,11 +132,10 @@ impl Workspace<'_> {
         chunks::save(self.db, id, &records)?;
         session.heads[index] = Head::of(id, &records);
 
-        if let Some(latest) = records.last().map(|record| &record.call().labels)
+        if let Some(latest) = records.last()
             && session.heads[index + 1..].iter().all(|head| head.calls == 0)
         {
-            session.info.parent_session.clone_from(&latest.parent_session);
-            session.info.project.clone_from(&latest.project);
+            session.describe_by(latest);
         }
         Ok(())
     }

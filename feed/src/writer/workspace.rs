@@ -1,14 +1,18 @@
 //! The sessions and chunks that a transaction has loaded, and keeping the lookup true to them.
 
 use std::collections::hash_map::Entry;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use rusqlite::Connection;
+use stepfeed_call::{Call, Labels};
 
 use crate::error::{Error, Result};
 use crate::store::chunks::{self, ChunkId};
+use crate::store::lookup::Lookup;
+use crate::store::meta::Meta;
+use crate::store::record::{Origin, Record, SourceId};
 use crate::store::sessions::{self, Head, Session, SessionId};
-use crate::store::{Lookup, Meta, Record, window};
 
 /// A new call rewrites its chunk, so this bounds the cost of one more call in a long session.
 pub(super) const CHUNK_CALLS: usize = 128;
@@ -30,34 +34,53 @@ pub(super) struct Workspace<'a> {
     pub db: &'a mut Connection,
     pub now_ms: u64,
     pub meta: Meta,
-    saved_meta: Meta,
-    lookup: Lookup,
+    pub saved_meta: Meta,
+    /// Whether the newest cursor is one that this process issued.
+    has_own_cursor: bool,
+    pub lookup: Lookup,
     /// The sessions that have changed.
     pub sessions: HashMap<SessionId, Session>,
     pub chunks: HashMap<ChunkId, Chunk>,
     /// The cursors of rows in the window that no longer hold.
     pub withdrawn: Vec<u64>,
+    /// The harness, `step_ref` and session of published rows that no longer have them.
+    pub given_up: Vec<[String; 3]>,
+    /// Whether clients may hold a row that no later one will replace.
+    pub has_dead_row: bool,
 }
 
 impl<'a> Workspace<'a> {
-    pub(super) fn new(meta: Meta, db: &'a mut Connection, now_ms: u64) -> Self {
-        Self {
+    pub(super) fn new(
+        db: &'a mut Connection,
+        now_ms: u64,
+        is_own_cursor: impl Fn(u64) -> bool,
+    ) -> Result<Self> {
+        let meta = Meta::load(db)?;
+        Ok(Self {
             db,
             now_ms,
             meta,
             saved_meta: meta,
+            has_own_cursor: is_own_cursor(meta.last_cursor),
             lookup: Lookup::new(meta.last_chunk == 0),
             sessions: HashMap::default(),
             chunks: HashMap::default(),
             withdrawn: Vec::new(),
-        }
+            given_up: Vec::new(),
+            has_dead_row: false,
+        })
     }
 
-    pub(super) fn close(mut self) -> Result<()> {
-        self.publish()?;
-        self.lookup.save(self.db)?;
-        window::drop_expired(self.db, &mut self.meta, self.now_ms)?;
-        if self.meta == self.saved_meta { Ok(()) } else { self.meta.save(self.db) }
+    pub(super) fn next_cursor(&mut self) -> Result<u64> {
+        if !std::mem::replace(&mut self.has_own_cursor, true) {
+            self.meta.skip_cursors(self.db)?;
+        }
+        self.meta.last_cursor += 1;
+        Ok(self.meta.last_cursor)
+    }
+
+    pub(super) fn own_cursor(&self) -> Option<u64> {
+        self.has_own_cursor.then_some(self.meta.last_cursor)
     }
 
     /// The record that has this hash, and that `is_it` confirms.
@@ -76,6 +99,42 @@ impl<'a> Workspace<'a> {
         Ok(None)
     }
 
+    /// The record of this call's session and millisecond that `is_it` confirms.
+    pub(super) fn find_at_time_of(
+        &mut self,
+        call: &Call,
+        is_it: impl Fn(&Record) -> bool,
+    ) -> Result<Option<Slot>> {
+        let at_ms = call.occurred_at_ms;
+        let heads = &self.session_of(&call.labels)?.heads;
+        let later = &heads[heads.partition_point(|head| head.last.0 < at_ms)..];
+        let ids: Vec<_> =
+            later.iter().take_while(|it| it.first.0 <= at_ms).map(|it| it.id).collect();
+        let mut slots =
+            ids.into_iter().map(|id| self.last_in(id, |it| it.at_ms() == at_ms && is_it(it)));
+        slots.find_map(Result::transpose).transpose()
+    }
+
+    pub(super) fn get(&mut self, slot: Slot) -> Result<&mut Record> {
+        self.chunk(slot.chunk)?.records.get_mut(slot.index).ok_or(Error::Damaged)
+    }
+
+    pub(super) fn set_origin(
+        &mut self,
+        slot: Slot,
+        origin: Origin,
+        also_in: Option<SourceId>,
+    ) -> Result<()> {
+        let record = self.get(slot)?;
+        if (record.origin, record.also_in) != (origin, also_in) {
+            (record.origin, record.also_in) = (origin, also_in);
+            let labels = Arc::clone(&record.call().labels);
+            self.chunk(slot.chunk)?.has_changed = true;
+            self.session_of(&labels)?;
+        }
+        Ok(())
+    }
+
     pub(super) fn last_in(
         &mut self,
         chunk: ChunkId,
@@ -86,7 +145,9 @@ impl<'a> Workspace<'a> {
 
     pub(super) fn insert(&mut self, record: Record) -> Result<()> {
         let (moment, new_id) = (record.moment(), self.meta.last_chunk + 1);
-        let heads = &mut self.session_of(&record)?.heads;
+        let heads = &mut self.session_of(&record.call().labels)?.heads;
+        // Only a call at the end starts a chunk. One that comes late joins the chunk of its time,
+        // which is split when it is published.
         if heads.last().is_none_or(|head| head.calls >= CHUNK_CALLS && moment > head.last) {
             heads.push(Head { id: new_id, first: moment, ..Head::default() });
         }
@@ -115,7 +176,7 @@ impl<'a> Workspace<'a> {
         chunk.records.get(slot.index).ok_or(Error::Damaged)?;
         let record = chunk.records.remove(slot.index);
         chunk.has_changed = true;
-        self.session_of(&record)?;
+        self.session_of(&record.call().labels)?;
         for hash in record.hashes() {
             self.lookup.remove(self.db, hash, slot.chunk)?;
         }
@@ -155,8 +216,8 @@ impl<'a> Workspace<'a> {
         })
     }
 
-    fn session_of(&mut self, record: &Record) -> Result<&mut Session> {
-        let labels = &record.call().labels;
+    /// Loads a session, and so marks it as changed.
+    fn session_of(&mut self, labels: &Labels) -> Result<&mut Session> {
         Ok(match self.sessions.entry(sessions::id(&labels.harness, &labels.session)) {
             Entry::Occupied(loaded) => loaded.into_mut(),
             Entry::Vacant(slot) => {

@@ -71,6 +71,15 @@ proptest! {
             feed.insert(batch).unwrap();
 
             let now = judged(&calls);
+            // A follower of one session would keep the row of a call that has left it.
+            let has_moved = |row: &StepRow| {
+                before.get("pi", &row.step_ref).is_some_and(|old| old.session != row.session)
+            };
+            let request = ReadRequest { after: after.clone(), ..ReadRequest::default() };
+            prop_assert_eq!(feed.read(&request).is_err(), now.iter().any(has_moved));
+            if now.iter().any(has_moved) {
+                (before, after) = (LatestRows::default(), None);
+            }
             let changed = now.iter().filter(|row| before.get("pi", &row.step_ref) != Some(row));
             let mut sent = without_cursors(read_on(&feed, &mut after));
             sent.sort_by(|left, right| left.step_ref.cmp(&right.step_ref));

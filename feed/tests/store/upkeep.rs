@@ -60,21 +60,12 @@ fn a_failure_midway_rolls_back_calls_and_position_together() {
 fn a_store_that_cannot_be_used_is_named_and_left_untouched() {
     type Spoil = fn(&Path);
     type Expected = fn(&Error) -> bool;
-    let faults: [(Spoil, Expected); 5] = [
+    let faults: [(Spoil, Expected); 4] = [
         (|path| run_sql(path, "PRAGMA user_version = 99"), |it| matches!(it, Error::Newer(99))),
         (|path| run_sql(path, "PRAGMA application_id = 7"), |it| matches!(it, Error::NotAStore)),
         (|path| fs::write(path, [7; 4_096]).unwrap(), |it| matches!(it, Error::NotAStore)),
         (
             |path| fs::File::options().write(true).open(path).unwrap().set_len(9_000).unwrap(),
-            |it| matches!(it, Error::Damaged),
-        ),
-        (
-            |path| {
-                run_sql(
-                    path,
-                    "UPDATE chunks SET calls = unhex(replace(hex(calls), hex('shop'), hex('shoe')))",
-                )
-            },
             |it| matches!(it, Error::Damaged),
         ),
     ];

@@ -13,7 +13,7 @@ use crate::json::{Count, Document, List, Object, Text, Time, finder, head, membe
 use crate::lines::{self, LineReader};
 use crate::output::{Draft, Output, Skip};
 use crate::sighting::key;
-use crate::{Home, Labels, ReadError, ReadOptions, Source, file};
+use crate::{Home, Labels, Rank, ReadError, ReadOptions, Source, file};
 
 const HARNESS: &str = "gemini";
 
@@ -37,6 +37,16 @@ impl Agent for Gemini {
 
     fn claim(&self, _: &Path, head: &[u8]) -> Option<Claim> {
         Claim::by_string(HARNESS, head, &["projectHash"])
+    }
+
+    fn side_files(&self, source: &Path) -> Vec<PathBuf> {
+        chats_folder(source)
+            .map(|chats| project_files(file::ancestor(chats, 1)).into())
+            .unwrap_or_default()
+    }
+
+    fn version(&self) -> u32 {
+        1
     }
 
     fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
@@ -141,7 +151,7 @@ impl LineReader for Chat {
 
 impl Chat {
     fn at(path: &Path) -> Self {
-        let chats = path.ancestors().skip(1).find(|folder| file::name(folder) == "chats");
+        let chats = chats_folder(path);
         let folder = file::ancestor(path, 1);
         Self {
             session: file::stem(path).to_owned(),
@@ -192,12 +202,12 @@ impl Chat {
         }
         out.call(Draft {
             key: key(&[HARNESS, id], &[]),
-            rank: [
-                self.started_ms.unwrap_or(u64::MAX),
-                u64::from(self.project.is_none()),
-                order,
-                0,
-            ],
+            rank: Rank {
+                session_started_ms: self.started_ms.unwrap_or(u64::MAX),
+                missing_facts: self.project.is_none().into(),
+                line: order,
+                ..Rank::default()
+            },
             order,
             step_ref: id.to_owned(),
             at_ms: message.timestamp.ms(),
@@ -222,15 +232,25 @@ struct Projects {
     projects: Object<BTreeMap<String, IgnoredAny>>,
 }
 
+fn chats_folder(chat: &Path) -> Option<&Path> {
+    chat.ancestors().skip(1).find(|folder| file::name(folder) == "chats")
+}
+
+/// The note that names the project of a folder below `tmp`, and the list of all projects.
+fn project_files(folder: &Path) -> [PathBuf; 2] {
+    [folder.join(".project_root"), file::ancestor(folder, 2).join("projects.json")]
+}
+
 /// The project that a folder below `tmp` stands for.
 fn project(folder: &Path) -> Option<String> {
-    let noted = Document::read_or_empty(&folder.join(".project_root"));
+    let [note, list] = project_files(folder);
+    let noted = Document::read_or_empty(&note);
     if let Ok(path) = str::from_utf8(trim(noted.bytes()))
         && !path.is_empty()
     {
         return Some(path.to_owned());
     }
-    let mut list = Document::read_or_empty(&file::ancestor(folder, 2).join("projects.json"));
+    let mut list = Document::read_or_empty(&list);
     let Projects { projects } = list.parse().ok()?;
     let paths = projects.keys().map(String::as_str);
     path_with_digest(file::name(folder), paths, |path| Sha256::digest(path))

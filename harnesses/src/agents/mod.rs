@@ -55,10 +55,14 @@ pub(crate) trait Agent: std::fmt::Debug + Sync {
     /// Claims a file that the user named, from its first bytes, or a folder, for which there are none.
     fn claim(&self, path: &Path, head: &[u8]) -> Option<Claim>;
 
-    /// Another file whose changes are changes to the source.
-    fn companion(&self, _source: &Path) -> Option<PathBuf> {
-        None
+    /// The other files that the reader looks at. If one comes, goes or changes, the source is read.
+    fn side_files(&self, _source: &Path) -> Vec<PathBuf> {
+        Vec::new()
     }
+
+    /// Raise this, from 1, when the reader learns something new or its saved state changes shape.
+    /// Stores then read its files again, once, and correct their calls.
+    fn version(&self) -> u32;
 
     /// Reads what is new in a source.
     fn read(

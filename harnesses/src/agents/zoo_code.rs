@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use stepfeed_zoo_adapter::{Error, MESSAGES_FILE, Os, Product, Task, UnknownKinds, read_task};
+use stepfeed_zoo_adapter::{
+    Error, MESSAGES_FILE, Os, Product, TASK_FILES, Task, UnknownKinds, read_task,
+};
 
 use super::{Agent, Claim, Folder, numbered};
 use crate::json::trim;
@@ -46,6 +48,15 @@ impl Agent for ZooCode {
         starts_with_a_message.filter(|_| trim(head).starts_with(b"["))
     }
 
+    fn side_files(&self, source: &Path) -> Vec<PathBuf> {
+        let beside = TASK_FILES.iter().filter(|&&name| name != MESSAGES_FILE);
+        beside.map(|name| source.with_file_name(name)).collect()
+    }
+
+    fn version(&self) -> u32 {
+        1
+    }
+
     fn read(
         &self,
         source: &Source,
@@ -73,7 +84,9 @@ impl Agent for ZooCode {
 fn calls(source: &Source, task: &Task, out: &mut Output) {
     let name = file::name(&source.path);
     // A file that was saved under a name of its own is not the task of the folder that it lies in.
-    let id = task.id.as_deref().filter(|_| name == MESSAGES_FILE).unwrap_or(name);
+    let folder = task.id.as_deref().filter(|_| name == MESSAGES_FILE);
+    let id = folder.map_or(name, without_copy_mark);
+    let copy_name = folder.filter(|&folder| folder != id);
     let labels = Labels {
         harness: source.harness,
         session: id,
@@ -112,7 +125,11 @@ fn calls(source: &Source, task: &Task, out: &mut Output) {
         let first = key(&["zoo", &draft.step_ref], &[]);
         let earlier = *seen.entry(first).and_modify(|count| *count += 1).or_default();
         draft.key = key(&[], &[first, earlier]);
-        draft.rank[0] = u64::from(source.harness != Product::Roo.harness());
+        // Keys were once made of the folder's whole name.
+        draft.replaces = copy_name.map(|name| {
+            key(&[], &[key(&["zoo", &draft.step_ref.replacen(id, name, 1)], &[]), earlier])
+        });
+        draft.rank.copy = u8::from(source.harness != Product::Roo.harness());
         if earlier > 0 {
             draft.step_ref = numbered(&draft.step_ref, &[earlier]);
         }
@@ -121,4 +138,21 @@ fn calls(source: &Source, task: &Task, out: &mut Output) {
             out.skip(format_args!("message {position}"), reason);
         }
     }
+}
+
+/// The task's id, from the name that a sync tool or a file manager gave a copy of its folder.
+fn without_copy_mark(folder: &str) -> &str {
+    const MARKS: [&str; 6] = [" (", " - ", " copy", ".sync-conflict", "_conflict", ".conflict"];
+    let unprefixed = folder.strip_prefix("Copy of ").unwrap_or(folder);
+    // An id is a UUID or a time, so whatever follows one is a mark, such as a machine's name.
+    let id_end = |length| {
+        let is_id = |id: &str| match length {
+            36 => id.bytes().all(|it| it.is_ascii_hexdigit() || it == b'-'),
+            _ => id.bytes().all(|it| it.is_ascii_digit()),
+        };
+        let (id, rest) = unprefixed.split_at_checked(length)?;
+        (is_id(id) && !rest.starts_with(char::is_alphanumeric)).then_some(length)
+    };
+    let mark = || MARKS.iter().filter_map(|mark| unprefixed.find(mark)).filter(|&at| at > 0).min();
+    id_end(36).or_else(|| id_end(13)).or_else(mark).map_or(unprefixed, |end| &unprefixed[..end])
 }

@@ -12,7 +12,7 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{Deserialize, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use super::MAX_TEXT_BYTES;
-use crate::MAX_TOKENS;
+use stepfeed_call::limits::MAX_TOKENS;
 
 /// Bounds the memory of one parsed record, however its arrays are nested.
 const MAX_LISTED_OBJECTS: usize = 100_000;

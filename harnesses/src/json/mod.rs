@@ -9,6 +9,7 @@ use std::io::Read;
 use std::path::Path;
 
 use serde::Deserialize;
+use stepfeed_call::limits::MAX_TEXT_BYTES;
 
 pub(crate) use loose::{Count, Flag, List, Number, Object, Rare, Text, Time};
 pub(crate) use marker::{finder, head, leading_value, member_value, tail};
@@ -17,8 +18,6 @@ pub(crate) use slim::Slimmer;
 
 use crate::{ReadError, file};
 
-/// No name, id or path is longer. A longer string is a body.
-const MAX_TEXT_BYTES: usize = 1_024;
 /// From this size on, dropping the bodies and parsing the rest is faster than parsing it all.
 const SLIM_FIRST_BYTES: usize = 4_096;
 /// A record or document above this size is never held whole, but slimmed as it streams by.

@@ -18,6 +18,8 @@ use crate::{ReadError, file, json};
 /// An archive is not unpacked past the larger of these, so that a tiny file cannot take for ever.
 const MAX_UNPACKED_BYTES: u64 = 4 << 30;
 const MAX_PACKING_RATIO: u64 = 1_000;
+/// A huge file with few calls still hands on its position, so that an interrupted read gets further.
+const BYTES_PER_READING: u64 = 32 << 20;
 
 /// The part of reading a JSON-lines file that is particular to an agent.
 ///
@@ -48,13 +50,14 @@ pub(crate) trait LineReader: Clone + Serialize + DeserializeOwned {
     fn pause(&self, _modified_ms: u64, _out: &mut Output) {}
 }
 
+/// A file's saved state is this, followed by its reader. Every version of a reader can read this
+/// part, so its shape must never change.
 #[derive(Serialize, Deserialize)]
-struct Saved<Reader> {
+struct Bookmark {
     /// A hash of the reader before its first line, which holds what it knows from side files.
-    premises: u64,
+    side_facts: u64,
     fingerprint: Fingerprint,
     progress: Progress,
-    reader: Reader,
 }
 
 /// Reads the lines of `path` that are new. `fresh` is the reader as it is before the first line.
@@ -65,33 +68,34 @@ pub(crate) fn read<R: LineReader>(
 ) -> Result<(), ReadError> {
     let file = File::open(path)?;
     let metadata = file.metadata()?;
-    let premises = xxhash_rust::xxh3::xxh3_64(&postcard::to_stdvec(&fresh).unwrap_or_default());
-    let mut pass = Pass { reader: fresh, progress: Progress::default(), out };
+    let side_facts = xxhash_rust::xxh3::xxh3_64(&postcard::to_stdvec(&fresh).unwrap_or_default());
+    let mut lines = Lines { reader: fresh, progress: Progress::default(), out };
     let unfinished = match file::decompress(path, &file)? {
-        Some(plain) => pass.archive(plain, metadata.len()),
-        None => pass.plain_file(&file, &metadata, premises)?,
+        Some(plain) => lines.archive(plain, metadata.len()),
+        None => lines.plain_file(&file, &metadata, side_facts)?,
     };
-    unfinished.unwrap_or(pass.reader).pause(file::modified_ms(&metadata), pass.out);
+    unfinished.unwrap_or(lines.reader).pause(file::modified_ms(&metadata), lines.out);
     Ok(())
 }
 
-struct Pass<'a, 'b, R> {
+struct Lines<'a, 'b, R> {
     reader: R,
     progress: Progress,
     out: &'a mut Output<'b>,
 }
 
-impl<R: LineReader> Pass<'_, '_, R> {
+impl<R: LineReader> Lines<'_, '_, R> {
     /// An archive cannot be resumed, and does not grow.
     fn archive(&mut self, plain: impl Read, size: u64) -> Option<R> {
         self.out.start_over();
         let mut plain = plain.take(MAX_UNPACKED_BYTES.max(size.saturating_mul(MAX_PACKING_RATIO)));
-        let fault = match self.lines(&mut plain, |_| Ok(())) {
+        let fault = match self.read_all(&mut plain, |_| Ok(())) {
             Ok(unfinished) if plain.limit() > 0 => return unfinished,
             Ok(_) => "the archive unpacks to over 4 GiB and 1,000 times its size".to_owned(),
             Err(error) => format!("the archive is damaged ({error})"),
         };
         self.out.skip(format_args!("from line {}", self.progress.lines + 1), fault);
+        self.out.may_miss_calls();
         None
     }
 
@@ -99,40 +103,43 @@ impl<R: LineReader> Pass<'_, '_, R> {
         &mut self,
         mut file: &File,
         metadata: &Metadata,
-        premises: u64,
+        side_facts: u64,
     ) -> io::Result<Option<R>> {
         let fingerprint = move |at: Progress| Fingerprint::take(file, metadata, at.offset);
-        match self.out.saved::<Saved<R>>() {
-            Some(saved)
-                if saved.premises == premises
-                    && fingerprint(saved.progress)?.continues(&saved.fingerprint) =>
-            {
-                (self.reader, self.progress) = (saved.reader, saved.progress);
+        let bookmark = match self.out.saved_by_any_version::<Bookmark>() {
+            Some(it) if fingerprint(it.progress)?.continues(&it.fingerprint) => Some(it),
+            _ => None,
+        };
+        self.out.still_has_all_records(bookmark.is_some());
+        let can_resume = bookmark.is_some_and(|it| it.side_facts == side_facts);
+        match can_resume.then(|| self.out.saved::<(Bookmark, R)>()).flatten() {
+            Some((bookmark, reader)) => {
+                (self.reader, self.progress) = (reader, bookmark.progress);
                 file.seek(SeekFrom::Start(self.progress.offset))?;
             }
-            _ => self.out.start_over(),
+            None => self.out.start_over(),
         }
 
-        let save = |pass: &mut Self| {
-            let Self { ref reader, progress, .. } = *pass;
-            let saved = Saved { premises, fingerprint: fingerprint(progress)?, progress, reader };
-            pass.out.save(&saved);
+        let save = |lines: &mut Self| {
+            let progress = lines.progress;
+            let bookmark = Bookmark { side_facts, fingerprint: fingerprint(progress)?, progress };
+            lines.out.save(&(bookmark, &lines.reader));
             Ok(())
         };
         // Stopping at the size that was measured keeps the fingerprint true of what was read.
         let new_bytes = file.take(metadata.len().saturating_sub(self.progress.offset));
-        let unfinished = self.lines(new_bytes, save)?;
+        let unfinished = self.read_all(new_bytes, save)?;
         save(self)?;
         Ok(unfinished)
     }
 
     /// Returns the reader as it would be after the last line, if that has no newline yet.
-    fn lines(
+    fn read_all(
         &mut self,
         input: impl Read,
         save: impl Fn(&mut Self) -> io::Result<()>,
     ) -> io::Result<Option<R>> {
-        let mut unfinished = None;
+        let (mut unfinished, mut flushed_at) = (None, self.progress.offset);
         for_each_line(input, |Line { text, length }| {
             let number = self.progress.lines + 1;
             let Some(length) = length else {
@@ -142,7 +149,10 @@ impl<R: LineReader> Pass<'_, '_, R> {
             };
             line(&mut self.reader, text, number, self.out);
             self.progress = Progress { offset: self.progress.offset + length, lines: number };
-            if self.out.is_full() && save(self).is_ok() {
+            let is_due =
+                self.out.is_full() || self.progress.offset - flushed_at > BYTES_PER_READING;
+            if is_due && save(self).is_ok() {
+                flushed_at = self.progress.offset;
                 self.out.flush();
             }
         })?;

@@ -40,6 +40,10 @@ impl Agent for ClaudeCode {
         Claim::by_string(HARNESS, head, &strings)
     }
 
+    fn version(&self) -> u32 {
+        1
+    }
+
     fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
         let stem = file::stem(&source.path);
         lines::read(&source.path, Transcript::new(stem), out)

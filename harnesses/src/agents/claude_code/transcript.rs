@@ -10,7 +10,7 @@ use crate::json::{finder, head, member_value};
 use crate::lines::LineReader;
 use crate::output::{Draft, Output, Skip, is_used};
 use crate::sighting::key;
-use crate::{CallKind, Labels, Likeness};
+use crate::{CallKind, Labels, Likeness, Rank};
 
 /// The file of compaction calls, in which the model and the usage are on different lines.
 const SIDE_CALLS_STEM: &str = "calls";
@@ -110,12 +110,13 @@ impl Transcript {
         let main = copied_from.or(record.session_id.get()).unwrap_or(&self.stem);
         let own = subagent.map(|subagent| format!("{main}/{subagent}"));
         let session = own.as_deref().unwrap_or(main);
-        let rank = [
-            2 * u64::from(subagent.is_some()) + u64::from(copied_from.is_some()),
-            at_ms.unwrap_or(u64::MAX),
-            self.first_timestamp.unwrap_or(u64::MAX),
-            number,
-        ];
+        let rank = Rank {
+            copy: 2 * u8::from(subagent.is_some()) + u8::from(copied_from.is_some()),
+            written_ms: at_ms.unwrap_or(u64::MAX),
+            session_started_ms: self.first_timestamp.unwrap_or(u64::MAX),
+            line: number,
+            ..Rank::default()
+        };
 
         let whole = &*response.usage;
         let is_summary = record.attachment.get().is_some_and(|it| it.source.is("compact"))
@@ -156,8 +157,8 @@ impl Transcript {
                 kind: if is_summary { CallKind::Summary } else { CallKind::Turn },
                 labels,
                 tokens,
-                cost_usd: None,
                 after_compaction: self.after_compaction && index == 0,
+                ..Draft::default()
             })
         };
         if whole.iterations.len() < 2 {

@@ -29,6 +29,10 @@ impl Agent for Codex {
         Claim::by_string(HARNESS, head, &["session_meta", "record_type", "token_count"])
     }
 
+    fn version(&self) -> u32 {
+        1
+    }
+
     fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
         // The name ends in the thread's id, which stands in if the header is damaged.
         let stem = file::stem(&source.path);

@@ -1,4 +1,8 @@
 //! Which counts of a rollout are calls, and which repeat or replay one.
+//!
+//! Codex logs a `token_count` far more often than it calls the model: it repeats the last one as the
+//! next request starts, logs an estimate after a compaction, and copies a parent's into a fork under
+//! new times. From 0.153 it also logs each call twice, first as a `token_usage_record`.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,12 +13,15 @@ use crate::json::{Object, Text};
 use crate::lines::LineReader;
 use crate::output::{Draft, Output, Skip};
 use crate::sighting::key;
-use crate::{CallKind, Labels, file};
+use crate::{CallKind, Labels, Rank, file};
 
 /// A replay is written in one burst. A pause this long ends it.
 const REPLAY_GAP_MS: u64 = 1_000;
 const TURNS_KEPT: usize = 8;
 const FIRST_WITH_USAGE_RECORDS: [u32; 3] = [0, 153, 0];
+
+/// A running total's input, cached input, output and sum.
+type Total = [Option<f64>; 4];
 
 /// What the file's first header says.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -50,7 +57,10 @@ pub(super) struct Rollout {
     /// The current turn last, each with its number of accepted counts.
     turns: Vec<(Option<String>, u64)>,
     accepted_counts: u64,
-    previous_total: Option<[Option<f64>; 4]>,
+    /// The running total moves with every real call, so a count with the same one is a repeat.
+    previous_total: Option<Total>,
+    /// When the total last started again from zero, as it does at a resume in old versions.
+    total_restarted_ms: u64,
     /// Whether a first count with no usage record before it would be the parent's last one.
     may_repeat_parent: bool,
     /// In a fork, until its first pause: the time of the latest line.
@@ -111,6 +121,8 @@ impl LineReader for Rollout {
         Some(self.count(&info, at_ms, number, out))
     }
 
+    /// A held record's count comes once its tools have run, which can take long. If the file has
+    /// been quiet for an hour, Codex was killed, and the record is all that there will be.
     fn pause(&self, modified_ms: u64, out: &mut Output) {
         let Some(held) = &self.held else { return };
         let abandoned_at_ms = modified_ms.saturating_add(ABANDONED_AFTER_MS);
@@ -131,6 +143,7 @@ impl Rollout {
         let Some(id) = header.id.owned() else { return };
         let spawner =
             header.source.get().and_then(|it| it.subagent.thread_spawn.parent_thread_id.get());
+        // In a subagent's header, `session_id` is the session at the top.
         let root = header.source.get().and(header.session_id.get()).filter(|&root| root != id);
         self.thread = Thread {
             parent: spawner.or(header.parent_thread_id.get()).or(root).map(str::to_owned),
@@ -166,7 +179,9 @@ impl Rollout {
         self.turns.push(turn);
     }
 
-    /// Whether the current line is a fork's copy of its parent's history.
+    /// Whether the current line is a fork's copy of its parent's history. Ids carry the time at which
+    /// they were made, so a turn that is older than the thread is the parent's. Old versions have no
+    /// such ids, and there the burst of lines at the file's start is the copy.
     fn is_replay(&self) -> bool {
         let began_before_thread = || {
             let turn = self.turns.last()?.0.as_deref()?;
@@ -183,6 +198,7 @@ impl Rollout {
         out: &mut Output,
     ) -> Result<(), Skip> {
         self.may_repeat_parent = false;
+        // A fork copies its parent's records, which keep the parent's id.
         if record.thread_id.get().is_some_and(|thread| thread != self.thread.id) {
             return Ok(());
         }
@@ -205,7 +221,8 @@ impl Rollout {
         let Some(held) = self.held.take() else { return Ok(()) };
         let draft = Draft {
             key: self.record_key(&held),
-            rank: [1, 0, 0, 0],
+            // It has no turn to be named after, so its count wins if that comes after all.
+            rank: Rank { missing_facts: 1, ..Rank::default() },
             order: held.number,
             step_ref: format!("{}:request:response:{}", self.thread.id, held.response_id),
             at_ms: held.at_ms,
@@ -218,6 +235,16 @@ impl Rollout {
 
     fn record_key(&self, held: &HeldRecord) -> u64 {
         key(&[HARNESS, &self.thread.id, &held.response_id], &held.counts.in_and_out())
+    }
+
+    /// A count has no id, but its running total names it. Its time does not, as a repeat has a later
+    /// one, so that is used only where there is no total.
+    fn count_key(&self, counts: Counts, total: Option<Total>, at_ms: Option<u64>) -> u64 {
+        let [prompt, output] = counts.in_and_out();
+        let [sum_in, _, sum_out, sum] =
+            total.unwrap_or_default().map(|it| it.unwrap_or(0.0) as u64);
+        let time = if sum_in.max(sum) > 0 { self.total_restarted_ms } else { at_ms.unwrap_or(0) };
+        key(&[HARNESS, &self.thread.id], &[time, sum_in, sum_out, sum, prompt, output])
     }
 
     fn count(
@@ -233,14 +260,18 @@ impl Rollout {
                 .map(|number| number.0)
         });
         let counts = Counts::from(&*info.last_token_usage);
-        let is_repeat =
-            std::mem::replace(&mut self.previous_total, total) == total && total.is_some();
+        let previous_total = std::mem::replace(&mut self.previous_total, total);
+        let is_repeat = previous_total == total && total.is_some();
         let is_parents = std::mem::take(&mut self.may_repeat_parent);
         // With neither input nor output, it is an estimate of the size after a compaction.
         if is_repeat || is_parents || counts.in_and_out() == [0, 0] {
             return Ok(());
         }
 
+        if total.zip(previous_total).is_some_and(|(now, before)| now[0] <= before[0]) {
+            self.total_restarted_ms = at_ms.unwrap_or(0);
+        }
+        // Replays are numbered too, since the contract's names count them.
         self.accepted_counts += 1;
         let step_ref = match self.turns.last_mut() {
             Some((Some(turn), accepted)) => {
@@ -249,6 +280,7 @@ impl Rollout {
             }
             _ => format!("{}:call:{}", self.thread.id, self.accepted_counts),
         };
+        // A held record with other counts is a call of its own, which gets no count.
         let twin = self.held.take_if(|held| held.counts.in_and_out() == counts.in_and_out());
         self.release(out)?;
         self.context_limit = info.model_context_window.positive().or(self.context_limit);
@@ -261,12 +293,16 @@ impl Rollout {
         }
 
         // The record's key, so that a count that comes after the record was given up replaces it.
-        let key = match &twin {
-            Some(twin) => self.record_key(twin),
-            None => key(&[HARNESS, &self.thread.id, &step_ref], &[]),
+        let (key, replaces) = match &twin {
+            Some(twin) => (self.record_key(twin), None),
+            None => {
+                // Stores of format 1 know the call by its number, which shifts if the file is cut.
+                let by_number = key(&[HARNESS, &self.thread.id, &step_ref], &[]);
+                (self.count_key(counts, total, at_ms), Some(by_number))
+            }
         };
-        let draft =
-            Draft { key, order: number, step_ref, at_ms, after_compaction, ..Draft::default() };
+        let draft = Draft { key, replaces, order: number, step_ref, at_ms, ..Draft::default() };
+        let draft = Draft { after_compaction, ..draft };
         self.call(draft, counts, twin.as_ref().and_then(|twin| twin.model.as_deref()), out)
     }
 

@@ -11,7 +11,7 @@ use crate::json::{Document, List, Number, Object, Rare, Text, finder, head};
 use crate::lines::{self, LineReader};
 use crate::output::{Draft, Output, Skip};
 use crate::sighting::key;
-use crate::{Home, Labels, ReadError, ReadOptions, Source, file};
+use crate::{Home, Labels, Rank, ReadError, ReadOptions, Source, file};
 
 #[derive(Debug)]
 pub(in crate::agents) struct KimiCli;
@@ -33,14 +33,23 @@ impl Agent for KimiCli {
         Claim::by_string(HARNESS, head, &["TurnBegin", "StepBegin", "StatusUpdate"])
     }
 
+    fn side_files(&self, source: &Path) -> Vec<PathBuf> {
+        let (folder, _) = locate(source);
+        vec![folder.join(STATE_FILE), projects_file(file::ancestor(folder, 1))]
+    }
+
+    fn version(&self) -> u32 {
+        1
+    }
+
     fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
         let (folder, subagent) = locate(&source.path);
-        let (lineage, copied_at) = lineage(folder);
+        let lineage = lineage(folder);
         let wire = Wire {
             session: file::name(folder).to_owned(),
             subagent: subagent.map(str::to_owned),
             project: project(file::ancestor(folder, 1)),
-            origin: [lineage as u64, copied_at],
+            lineage,
             after_compaction: false,
         };
         lines::read(&source.path, wire, out)?;
@@ -68,14 +77,14 @@ struct State<'a> {
     wire_mtime: Number,
 }
 
-fn lineage(session: &Path) -> (Lineage, u64) {
+fn lineage(session: &Path) -> Lineage {
     let mut document = Document::read_or_empty(&session.join(STATE_FILE));
-    let Ok(state) = document.parse::<State<'_>>() else { return (Lineage::Unknown, 0) };
+    let Ok(state) = document.parse::<State<'_>>() else { return Lineage::Unknown };
     let title = state.custom_title.get().unwrap_or_default();
     if title.starts_with("Fork: ") || title.starts_with("Undo: ") {
-        (Lineage::Copy, milliseconds(state.wire_mtime).unwrap_or(u64::MAX))
+        Lineage::Copy { made_ms: milliseconds(state.wire_mtime).unwrap_or(u64::MAX) }
     } else {
-        (Lineage::Original, 0)
+        Lineage::Original
     }
 }
 
@@ -98,8 +107,12 @@ struct WorkDir<'a> {
     path: Text<'a>,
 }
 
+fn projects_file(group: &Path) -> PathBuf {
+    file::ancestor(group, 2).join("kimi.json")
+}
+
 fn project(group: &Path) -> Option<String> {
-    let mut list = Document::read_or_empty(&file::ancestor(group, 2).join("kimi.json"));
+    let mut list = Document::read_or_empty(&projects_file(group));
     let Projects { work_dirs } = list.parse().ok()?;
     let hex = file::name(group).rsplit('_').next()?;
     path_with_digest(hex, work_dirs.iter().filter_map(|it| it.path.get()), |path| Md5::digest(path))
@@ -139,7 +152,7 @@ struct Wire {
     session: String,
     subagent: Option<String>,
     project: Option<String>,
-    origin: [u64; 2],
+    lineage: Lineage,
     after_compaction: bool,
 }
 
@@ -180,7 +193,7 @@ impl LineReader for Wire {
         let (own, parent) = (context(subagent), context(spawner));
         out.call(Draft {
             key: key(&[HARNESS, &step_ref], &counts.map(Option::unwrap_or_default)),
-            rank: [self.origin[0], self.origin[1], u64::from(is_wrapped), 0],
+            rank: Rank { hops: is_wrapped.into(), ..self.lineage.rank() },
             order: number,
             step_ref,
             at_ms,

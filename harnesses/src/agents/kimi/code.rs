@@ -42,25 +42,33 @@ impl Agent for KimiCode {
         Claim::by_string(HARNESS, head, &strings)
     }
 
+    fn side_files(&self, source: &Path) -> Vec<PathBuf> {
+        let (folder, _) = locate(source);
+        vec![folder.join(STATE_FILE), index_file(folder)]
+    }
+
+    fn version(&self) -> u32 {
+        1
+    }
+
     fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
         let (folder, agent) = locate(&source.path);
         let mut document = Document::read_or_empty(&folder.join(STATE_FILE));
         let state = document.parse::<State<'_>>().ok();
-        let is_described = state.is_some();
-        let origin = match &state {
-            None => [Lineage::Unknown as u64, 0],
-            Some(state) if state.forked_from.get().is_none() => [Lineage::Original as u64, 0],
-            Some(fork) => [Lineage::Copy as u64, fork.created_at.ms().unwrap_or(u64::MAX)],
+        let lineage = match &state {
+            None => Lineage::Unknown,
+            Some(state) if state.forked_from.get().is_none() => Lineage::Original,
+            Some(fork) => Lineage::Copy { made_ms: fork.created_at.ms().unwrap_or(u64::MAX) },
         };
         let wire = Wire {
             main_session: file::name(folder).to_owned(),
             agent: agent.to_owned(),
             project: state.and_then(|state| state.cwd.owned()).or_else(|| indexed_project(folder)),
-            origin,
+            lineage,
             ..Wire::default()
         };
         lines::read(&source.path, wire, out)?;
-        if !is_described {
+        if lineage == Lineage::Unknown {
             out.expect_side_file(&source.path);
         }
         Ok(())
@@ -87,9 +95,12 @@ struct State<'a> {
     created_at: Time<'a>,
 }
 
+fn index_file(session: &Path) -> PathBuf {
+    file::ancestor(session, 3).join("session_index.jsonl")
+}
+
 fn indexed_project(session: &Path) -> Option<String> {
-    let index =
-        file::head(&file::ancestor(session, 3).join("session_index.jsonl"), 16 << 20).ok()?;
+    let index = file::head(&index_file(session), 16 << 20).ok()?;
     let at = memchr::memmem::find(&index, format!("\"{}\"", file::name(session)).as_bytes())?;
     let start = memchr::memrchr(b'\n', &index[..at]).unwrap_or(0);
     let end = memchr::memchr(b'\n', &index[at..]).map_or(index.len(), |length| at + length);
@@ -148,7 +159,7 @@ struct Wire {
     main_session: String,
     agent: String,
     project: Option<String>,
-    origin: [u64; 2],
+    lineage: Lineage,
     unpaired_usage: Option<Used>,
     unpaired_end: Option<Ended>,
     /// The user's names for models, each with the model that it last stood for.
@@ -185,7 +196,7 @@ impl LineReader for Wire {
                 self.is_compacting = kind == "full_compaction.begin";
             }
             // All before it is a copy. This decides between sessions whose state does not.
-            "forked" => out.pending().iter_mut().for_each(|copy| copy.rank[2] += 1),
+            "forked" => out.pending().iter_mut().for_each(|copy| copy.rank.hops += 1),
             _ => {}
         }
         Ok(())
@@ -248,7 +259,7 @@ impl Wire {
         let side = used.side.as_ref().map(|scope| format!("{own}/{scope}-calls"));
         out.call(Draft {
             key: key(&[HARNESS, &used.step_ref], &[]),
-            rank: [self.origin[0], self.origin[1], 0, 0],
+            rank: self.lineage.rank(),
             order: used.number,
             step_ref: used.step_ref.clone(),
             at_ms: used.at_ms,

@@ -3,24 +3,39 @@
 mod cli;
 mod code;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use stepfeed_contract::Tokens;
 
 pub(super) use self::cli::KimiCli;
 pub(super) use self::code::KimiCode;
 use super::numbered;
+use crate::Rank;
 use crate::json::{Count, Text};
 
 const HARNESS: &str = "kimi";
 const WIRE_FILE: &str = "wire.jsonl";
 const STATE_FILE: &str = "state.json";
 
-/// The first member of a rank. A fork copies calls, and only the session's state says so.
-#[derive(Clone, Copy, PartialEq)]
+/// A fork copies calls, and only the session's state says so.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 enum Lineage {
     Original,
+    #[default]
     Unknown,
-    Copy,
+    Copy {
+        made_ms: u64,
+    },
+}
+
+impl Lineage {
+    fn rank(self) -> Rank {
+        let (copy, session_started_ms) = match self {
+            Self::Original => (0, 0),
+            Self::Unknown => (1, 0),
+            Self::Copy { made_ms } => (2, made_ms),
+        };
+        Rank { copy, session_started_ms, ..Rank::default() }
+    }
 }
 
 /// Both programs have these four disjoint counts, under names of their own.

@@ -99,7 +99,11 @@ pub(super) fn has_messages(path: &Path) -> bool {
 pub(super) fn read(path: &Path, out: &mut Output) -> Result<(), ReadError> {
     let now_ms = file::now_ms();
     let database = open(path)?;
-    let mut progress: [Progress; 2] = out.saved().unwrap_or_default();
+    let saved = out.saved();
+    if saved.is_none() {
+        out.start_over();
+    }
+    let mut progress: [Progress; 2] = saved.unwrap_or_default();
     let mut tables = Vec::new();
     for (index, generation) in GENERATIONS.iter().enumerate() {
         if generation.is_in(&database)? {

@@ -23,11 +23,13 @@ pub(super) fn read(path: &Path, out: &mut Output) -> Result<(), ReadError> {
 
     out.start_over();
     if session.created_ms.is_none() {
-        out.expect_side_file(folder);
+        // Where that file will lie is not known, so it cannot be among the side files.
+        out.revisit_at(0);
     }
     for path in messages {
         if let Err(reason) = read_message(&path, storage, layout, &mut session, out) {
             out.skip(file::name(&path), reason);
+            out.may_miss_calls();
         }
     }
     Ok(())
@@ -48,14 +50,21 @@ fn read_message(
     }
     let name = file::stem(path);
     let id = message.id.get().unwrap_or(name);
-    let parts = || match layout {
-        Layout::ProjectFiles => {
-            read_parts(&storage.join("part").join(file::name(file::ancestor(path, 1))).join(name))
-        }
-        _ => read_parts(&storage.join("part").join(name)),
+    let mut lacks_parts = false;
+    let parts = || {
+        let mut folder = storage.join("part");
+        folder
+            .extend((layout == Layout::ProjectFiles).then(|| file::name(file::ancestor(path, 1))));
+        let parts = read_parts(&folder.join(name));
+        lacks_parts = parts.is_empty();
+        parts
     };
-    Ok(Stored { message: &message, id, session, layout, kind: None, updated_ms }
-        .calls(parts, out)?)
+    let stored = Stored { message: &message, id, session, layout, kind: None, updated_ms };
+    let outcome = stored.calls(parts, out);
+    if lacks_parts {
+        out.may_miss_calls();
+    }
+    Ok(outcome?)
 }
 
 fn read_parts(folder: &Path) -> Vec<Part> {

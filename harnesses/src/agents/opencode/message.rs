@@ -8,7 +8,7 @@ use crate::agents::{ABANDONED_AFTER_MS, release};
 use crate::json::{Count, Flag, Number, Object, Text, Time};
 use crate::output::{Draft, Output, Skip};
 use crate::sighting::key;
-use crate::{CallKind, Labels, Likeness, file};
+use crate::{CallKind, Labels, Likeness, Rank, file};
 
 const FIRST_WITH_NET_INPUT: [u32; 3] = [1, 0, 62];
 const FIRST_WITH_NET_OUTPUT: [u32; 3] = [1, 3, 16];
@@ -196,17 +196,17 @@ impl Stored<'_> {
         let variant = message.variant.get().or(message.model.variant.get());
         Draft {
             key: key(&[HARNESS, model.unwrap_or_default()], &[at_ms.unwrap_or(0), from_end]),
-            rank: [
-                forked_at_ms.unwrap_or(0),
-                u64::from(session.created_ms.is_none()),
-                self.layout as u64,
-                u64::from(step_ref == self.id),
-            ],
+            rank: Rank {
+                session_started_ms: forked_at_ms.unwrap_or(0),
+                missing_facts: session.created_ms.is_none().into(),
+                // Within a layout, a message passes on what its last part says.
+                hops: 2 * self.layout as u32 + u32::from(step_ref == self.id),
+                ..Rank::default()
+            },
             likeness: match forked_at_ms {
                 None => Likeness::Original(key(&[self.id], &[])),
                 Some(_) => Likeness::Exact,
             },
-            order: 0,
             step_ref: step_ref.to_owned(),
             at_ms,
             kind: if is_summary { CallKind::Summary } else { CallKind::Turn },
@@ -224,7 +224,7 @@ impl Stored<'_> {
             },
             tokens: self.tokens(usage),
             cost_usd: cost.0,
-            after_compaction: false,
+            ..Draft::default()
         }
     }
 

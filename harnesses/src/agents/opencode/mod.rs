@@ -50,8 +50,12 @@ impl Agent for Opencode {
         is_ours.then_some(Claim { harness: HARNESS, offset: 0 })
     }
 
-    fn companion(&self, source: &Path) -> Option<PathBuf> {
-        Some(database::side_file(source, "-wal"))
+    fn side_files(&self, source: &Path) -> Vec<PathBuf> {
+        vec![database::side_file(source, "-wal")]
+    }
+
+    fn version(&self) -> u32 {
+        1
     }
 
     fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {

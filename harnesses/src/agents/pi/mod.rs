@@ -48,6 +48,10 @@ impl Agent for Pi {
         Some(Claim { harness: if is_omp { OMP } else { PI }, offset: 0 })
     }
 
+    fn version(&self) -> u32 {
+        1
+    }
+
     fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
         let (stem, is_omp) = (file::stem(&source.path), source.harness == OMP);
         let parent = is_omp.then(|| parent_session(&source.path)).flatten();

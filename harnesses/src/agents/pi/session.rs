@@ -8,7 +8,7 @@ use crate::json::{self, Count, finder, head};
 use crate::lines::LineReader;
 use crate::output::{Draft, Output, Skip, is_used};
 use crate::sighting::key;
-use crate::{CallKind, Labels};
+use crate::{CallKind, Labels, Rank};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Session {
@@ -162,7 +162,11 @@ impl Session {
         out.call(Draft {
             // Ids are short or come from a proxy, so only with the time do they name one call.
             key: key(&[draft.labels.harness, &step_ref], &[at_ms]),
-            rank: [u64::from(at_ms < started_ms), started_ms, 0, 0],
+            rank: Rank {
+                copy: (at_ms < started_ms).into(),
+                session_started_ms: started_ms,
+                ..Rank::default()
+            },
             step_ref,
             tokens: usage.tokens(),
             cost_usd: usage.cost.total.0,

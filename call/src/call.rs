@@ -1,0 +1,130 @@
+//! One model call.
+
+use std::sync::Arc;
+
+use stepfeed_contract::Tokens;
+
+use crate::Labels;
+
+/// One model call: the step's wire members, and the facts that a diagnosis needs besides.
+///
+/// ```
+/// use stepfeed_call::{Call, Labels};
+///
+/// let call = Call::new("a", 1_000, Labels::new("pi", "s1"));
+/// assert!(call.is_step());
+/// assert_eq!(call.to_step().session, "s1");
+/// ```
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Call {
+    /// The step's id, unique within its harness.
+    pub step_ref: String,
+    /// Unix milliseconds.
+    pub occurred_at_ms: u64,
+    /// What the call was for.
+    pub kind: CallKind,
+    /// The facts that neighbouring calls mostly have in common, and so share.
+    pub labels: Arc<Labels>,
+    /// The token counts.
+    pub tokens: Tokens,
+    /// The size of the request in bytes, which only runners report.
+    pub request_body_len: Option<u64>,
+    /// What the agent itself says that the call cost, in US dollars. Positive when present.
+    pub cost_usd: Option<f64>,
+    /// Whether the agent marked a compaction between the session's previous step and this one.
+    pub after_compaction: bool,
+    /// The agent's own id for the message, unique only in its session.
+    pub message_id: Option<String>,
+    /// When the request was sent, in Unix milliseconds.
+    pub started_at_ms: Option<u64>,
+    /// When the response ended.
+    pub finished_at_ms: Option<u64>,
+    /// The time from sending the request to the response's last content.
+    pub sent_to_last_content_ms: Option<u64>,
+    /// The time from the response's first content to its last.
+    pub first_to_last_content_ms: Option<u64>,
+}
+
+/// What a call was for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum CallKind {
+    /// A turn of the conversation.
+    #[default]
+    Turn,
+    /// The call that writes a compaction's summary.
+    Summary,
+    /// A replay of the last request, sent to keep the cache alive.
+    CacheWarm,
+    /// A call that left a cost and no counts. It is part of the spend, but never a step.
+    CostOnly,
+}
+
+impl Call {
+    /// A turn of which nothing more is known yet.
+    pub fn new(step_ref: impl Into<String>, at_ms: u64, labels: impl Into<Arc<Labels>>) -> Self {
+        Self {
+            step_ref: step_ref.into(),
+            occurred_at_ms: at_ms,
+            labels: labels.into(),
+            ..Self::default()
+        }
+    }
+
+    /// Sets the token counts.
+    #[must_use]
+    pub fn with_tokens(self, tokens: Tokens) -> Self {
+        Self { tokens, ..self }
+    }
+
+    /// Sets what the call was for.
+    #[must_use]
+    pub fn with_kind(self, kind: CallKind) -> Self {
+        Self { kind, ..self }
+    }
+
+    /// Whether the call has token counts, and so a row in the feed.
+    pub fn is_step(&self) -> bool {
+        self.kind != CallKind::CostOnly
+    }
+
+    /// Takes from another record of the same call each fact that this one does not know.
+    pub fn fill_from(&mut self, other: &Self) {
+        // Every member is named, so that a new one cannot be overlooked.
+        let Self {
+            step_ref: _,
+            occurred_at_ms: _,
+            kind: _,
+            labels,
+            tokens: _,
+            request_body_len,
+            cost_usd,
+            after_compaction,
+            message_id,
+            started_at_ms,
+            finished_at_ms,
+            sent_to_last_content_ms,
+            first_to_last_content_ms,
+        } = other;
+        if self.labels != *labels {
+            let mut filled = Labels::clone(&self.labels);
+            filled.fill_from(labels);
+            if filled != *self.labels {
+                self.labels = Arc::new(filled);
+            }
+        }
+        self.after_compaction |= after_compaction;
+        fill(&mut self.request_body_len, request_body_len);
+        fill(&mut self.cost_usd, cost_usd);
+        fill(&mut self.message_id, message_id);
+        fill(&mut self.started_at_ms, started_at_ms);
+        fill(&mut self.finished_at_ms, finished_at_ms);
+        fill(&mut self.sent_to_last_content_ms, sent_to_last_content_ms);
+        fill(&mut self.first_to_last_content_ms, first_to_last_content_ms);
+    }
+}
+
+fn fill<T: Clone>(unknown: &mut Option<T>, known: &Option<T>) {
+    if unknown.is_none() {
+        unknown.clone_from(known);
+    }
+}

@@ -1,0 +1,110 @@
+//! The names and settings that neighbouring calls mostly share.
+
+/// Declares [`Labels`], with the methods that treat each optional member alike.
+macro_rules! labels {
+    (
+        texts { $($(#[$text_doc:meta])* $text:ident,)* }
+        values { $($(#[$value_doc:meta])* $value:ident: $type:ty,)* }
+    ) => {
+        /// The names and settings of a call. None of them is prompt text.
+        ///
+        /// ```
+        /// use stepfeed_call::Labels;
+        ///
+        /// let mut labels = Labels::new("pi", "s1");
+        /// labels.model = Some("gpt-5.5".to_owned());
+        /// assert_eq!(labels.map(String::len).model, Some(7));
+        /// ```
+        #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct Labels<Text = String> {
+            /// The agent, or a runner's module id.
+            pub harness: Text,
+            /// The model context. A subagent has its own.
+            pub session: Text,
+            $($(#[$text_doc])* pub $text: Option<Text>,)*
+            $($(#[$value_doc])* pub $value: Option<$type>,)*
+        }
+
+        impl<Text> Labels<Text> {
+            /// The same labels with each text converted.
+            pub fn map<'a, To>(&'a self, convert: impl Fn(&'a Text) -> To) -> Labels<To> {
+                Labels {
+                    harness: convert(&self.harness),
+                    session: convert(&self.session),
+                    $($text: self.$text.as_ref().map(&convert),)*
+                    $($value: self.$value,)*
+                }
+            }
+
+            /// Every text that is known.
+            pub fn texts(&self) -> impl Iterator<Item = &Text> {
+                [&self.harness, &self.session].into_iter().chain([$(&self.$text),*].into_iter().flatten())
+            }
+        }
+
+        impl Labels {
+            pub(crate) fn fill_from(&mut self, other: &Self) {
+                $(self.$text = self.$text.take().or_else(|| other.$text.clone());)*
+                $(self.$value = self.$value.or(other.$value);)*
+            }
+        }
+    };
+}
+
+labels! {
+    texts {
+        /// For a subagent or another side context, the session that started it.
+        parent_session,
+        /// The folder that the agent worked in.
+        project,
+        /// Who served the call.
+        provider,
+        /// The model's id.
+        model,
+        /// The tier or speed asked for, such as `fast`. Absent for the standard one.
+        service_tier_applied,
+        /// The tier that the provider says it served.
+        service_tier_served,
+        /// The reasoning effort asked for.
+        effort,
+        /// The agent's version.
+        agent_version,
+        /// The stop reason.
+        finish,
+        /// The provider's own word for why the cache missed, such as `tools_changed`.
+        miss_reason,
+        /// The run, for a runner's step.
+        run_id,
+        /// The git branch.
+        branch,
+        /// Where the repository was cloned from, with no credentials.
+        origin,
+        /// A hash of the account and credential.
+        account_ref,
+        /// Equal in two calls of a session only if the bytes of their tools were.
+        tools_digest,
+        /// Equal in two calls of a session only if the bytes of their system prompts were.
+        system_digest,
+        /// The id of a runner's newest signed floor.
+        signed_floor,
+        /// The id of a run's routing decision.
+        route_decision_id,
+    }
+    values {
+        /// The model's context window, in tokens.
+        context_limit: u64,
+        /// The shortest lifetime among the request's cache breakpoints.
+        cache_ttl_ms: u64,
+        /// Whether the cache has no provable lifetime.
+        cache_implicit: bool,
+        /// The number of the compaction that a runner applied. 0 is none.
+        view_version: u64,
+    }
+}
+
+impl Labels {
+    /// The labels of a session of which nothing more is known yet.
+    pub fn new(harness: impl Into<String>, session: impl Into<String>) -> Self {
+        Self { harness: harness.into(), session: session.into(), ..Self::default() }
+    }
+}
