@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use stepfeed_contract::Tokens;
 
-use crate::Labels;
+use crate::{Events, Labels};
 
 /// One model call: the step's wire members, and the facts that a diagnosis needs besides.
 ///
@@ -33,6 +33,8 @@ pub struct Call {
     pub cost_usd: Option<f64>,
     /// Whether the agent marked a compaction between the session's previous step and this one.
     pub after_compaction: bool,
+    /// What else happened between the two.
+    pub events: Events,
     /// The agent's own id for the message, unique only in its session.
     pub message_id: Option<String>,
     /// When the request was sent, in Unix milliseconds.
@@ -99,6 +101,7 @@ impl Call {
             request_body_len,
             cost_usd,
             after_compaction,
+            events,
             message_id,
             started_at_ms,
             finished_at_ms,
@@ -113,6 +116,9 @@ impl Call {
             }
         }
         self.after_compaction |= after_compaction;
+        if self.events.is_empty() {
+            self.events = *events;
+        }
         fill(&mut self.request_body_len, request_body_len);
         fill(&mut self.cost_usd, cost_usd);
         fill(&mut self.message_id, message_id);

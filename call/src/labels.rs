@@ -1,5 +1,7 @@
 //! The names and settings that neighbouring calls mostly share.
 
+use crate::release::{Release, release};
+
 /// Declares [`Labels`], with the methods that treat each optional member alike.
 macro_rules! labels {
     (
@@ -106,5 +108,10 @@ impl Labels {
     /// The labels of a session of which nothing more is known yet.
     pub fn new(harness: impl Into<String>, session: impl Into<String>) -> Self {
         Self { harness: harness.into(), session: session.into(), ..Self::default() }
+    }
+
+    /// The agent's version as numbers, if it is known.
+    pub fn release(&self) -> Option<Release> {
+        release(self.agent_version.as_deref()?)
     }
 }

@@ -1,12 +1,16 @@
 #![doc = include_str!("../README.md")]
 
 mod call;
+mod events;
 mod history;
 mod labels;
 pub mod limits;
+mod release;
 mod wire;
 
 pub use call::{Call, CallKind};
+pub use events::{Event, Events};
 pub use history::{History, Scope, SessionInfo};
 pub use labels::Labels;
+pub use release::{Release, release};
 pub use stepfeed_contract::{self as contract, Tokens};

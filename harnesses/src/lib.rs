@@ -25,5 +25,7 @@ pub use position::{Pass, PassReason, Position, SkippedRecord};
 pub use sessions::Sessions;
 pub use sighting::{Likeness, Rank, Sighting};
 pub use source::{ReadOptions, Source};
-pub use stepfeed_call::{Call, CallKind, History, Labels, Scope, SessionInfo, Tokens};
+pub use stepfeed_call::{
+    Call, CallKind, Event, Events, History, Labels, Scope, SessionInfo, Tokens,
+};
 pub use stores::{Found, Root, Stores};

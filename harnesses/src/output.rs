@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use stepfeed_call::limits::{is_believable, is_believable_cost, is_believable_time};
 
 use crate::position::{Pass, PassReason, Position, SkippedRecord};
-use crate::{Call, CallKind, Labels, Likeness, Rank, Sighting, Tokens, file};
+use crate::{Call, CallKind, Events, Labels, Likeness, Rank, Sighting, Tokens, file};
 
 const SIGHTINGS_PER_READING: usize = 2_048;
 const SKIPPED_RECORDS_KEPT: usize = 20;
@@ -43,6 +43,7 @@ pub(crate) struct Draft<'a> {
     pub tokens: Tokens,
     pub cost_usd: Option<f64>,
     pub after_compaction: bool,
+    pub events: Events,
     pub message_id: Option<&'a str>,
     pub started_at_ms: Option<u64>,
     pub finished_at_ms: Option<u64>,
@@ -111,6 +112,7 @@ impl<'a> Output<'a> {
             tokens,
             cost_usd: draft.cost_usd.filter(|&cost| is_believable_cost(cost)),
             after_compaction: draft.after_compaction,
+            events: draft.events,
             message_id: draft.message_id.map(str::to_owned),
             started_at_ms: draft.started_at_ms.filter(believable),
             finished_at_ms: draft.finished_at_ms.filter(believable),

@@ -3,7 +3,7 @@
 //! To store a new one, give it the next free number. That needs no migration, since older blobs simply
 //! lack it. A released number is never changed or used again. Tags below 7 take the least room.
 
-use stepfeed_call::{Call, CallKind, Labels};
+use stepfeed_call::{Call, CallKind, Events, Labels};
 use stepfeed_contract::{Judgement, RequestSize, Tokens, Verdict};
 
 use super::record::Record;
@@ -20,6 +20,7 @@ tagged!(Call {
     6 => request_body_len,
     7 => sent_to_last_content_ms,
     8 => first_to_last_content_ms,
+    9 => events,
 } elsewhere { step_ref, occurred_at_ms, labels, tokens });
 
 tagged!(Labels {
@@ -68,6 +69,16 @@ tagged!(Record {
     1 => suffix_len,
     2 => also_in,
 } elsewhere { sighting, origin, cursor, judgement });
+
+impl Stored for Events {
+    fn write(&self, out: &mut Encoder) -> Result<()> {
+        self.bits().write(out)
+    }
+
+    fn read(input: &mut Decoder<'_>) -> Result<Self> {
+        u32::read(input).map(Self::from_bits)
+    }
+}
 
 numbered!(CallKind {
     0 => Turn,

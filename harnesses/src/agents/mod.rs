@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use stepfeed_call::release;
+
 use crate::output::Output;
 use crate::{Home, ReadError, ReadOptions, Source};
 
@@ -127,12 +129,6 @@ fn path_with_digest<'a, Digest: AsRef<[u8]>>(
 ) -> Option<String> {
     let to_hex = |path| digest(path).as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
     paths.into_iter().find(|path| String::eq(&to_hex(path), hex)).map(str::to_owned)
-}
-
-/// The three numbers of a version such as `0.153.2-alpha`. Development builds have none.
-fn release(version: &str) -> Option<[u32; 3]> {
-    let mut numbers = version.split(['.', '-', '+']).map(|number| number.parse().ok());
-    Some([numbers.next()??, numbers.next()??, numbers.next()??]).filter(|&it| it != [0; 3])
 }
 
 /// A record that an agent has left open this long will not be closed: its process was killed.
