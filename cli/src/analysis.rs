@@ -7,7 +7,6 @@ use std::process::ExitCode;
 use anyhow::{Context as _, Result};
 use stepfeed_insight::wording::time;
 use stepfeed_insight::{Analyst, Prices, Tally};
-use stepfeed_server::view;
 
 use crate::context::Context;
 use crate::output::note;
@@ -20,14 +19,18 @@ impl Context {
             Some(path) => read_prices(path).with_context(|| path.display().to_string())?,
             None => Prices::default(),
         };
-        Ok(Analyst { prices, filter: self.filter.clone(), time_zone: self.zone.clone() })
+        Ok(Analyst {
+            prices: prices.into(),
+            filter: self.filter_for_views(),
+            time_zone: self.zone.clone(),
+        })
     }
 
     /// Brings the store up to date and makes a view of it. Also returns the status to end with.
     pub(crate) fn fresh_view<T: Tally>(&self, empty: &T) -> Result<(T::View, ExitCode)> {
         let analyst = self.analyst()?;
         let status = self.update()?;
-        Ok((view(&self.feed, &analyst, empty)?, status))
+        Ok((analyst.view_of(&*self.feed, empty)?, status))
     }
 
     /// Says on stderr why there is nothing to show, and what to try.

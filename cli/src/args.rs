@@ -19,10 +19,10 @@ const USUAL_FORMATS: &[Format] = &[Format::Table, Format::Json, Format::Ndjson, 
 pub(crate) struct Options {
     /// How to write the result
     #[arg(long, default_value = "table", ignore_case = true, value_parser = one_of(USUAL_FORMATS))]
-    pub format: Format,
+    format: Format,
     /// The same as --format json
     #[arg(long, conflicts_with = "format")]
-    pub json: bool,
+    json: bool,
     /// The zone of dates and days, such as UTC, Europe/Paris or +05:30 [default: the system's]
     #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
     pub timezone: Option<String>,
@@ -37,7 +37,7 @@ pub(crate) struct Options {
     #[arg(long, value_name = "DATE", help_heading = FILTERS)]
     pub until: Option<String>,
     /// Only these agents, such as claude-code,codex
-    #[arg(long, value_name = "NAME", value_delimiter = ',', help_heading = FILTERS)]
+    #[arg(long, value_name = "NAME", help_heading = FILTERS)]
     pub harness: Vec<String>,
     /// Only projects with this folder or path
     #[arg(long, value_name = "NAME", help_heading = FILTERS)]
@@ -45,6 +45,21 @@ pub(crate) struct Options {
     /// Only the session whose id starts with this, and its subagents
     #[arg(long, value_name = "ID", help_heading = FILTERS)]
     pub session: Option<String>,
+    /// Only these models, such as opus or gpt-5.5
+    #[arg(long, value_name = "NAME", help_heading = FILTERS)]
+    pub model: Vec<String>,
+    /// Only the steps that broke the cache for these causes, such as expired
+    #[arg(long, value_name = "CAUSE", help_heading = FILTERS)]
+    pub cause: Vec<String>,
+    /// Only this branch
+    #[arg(long, value_name = "NAME", help_heading = FILTERS)]
+    pub branch: Vec<String>,
+    /// Only these reasoning efforts, such as high
+    #[arg(long, value_name = "LEVEL", help_heading = FILTERS)]
+    pub effort: Vec<String>,
+    /// Only these versions of an agent, such as 2.1
+    #[arg(long, value_name = "VERSION", help_heading = FILTERS)]
+    pub agent_version: Vec<String>,
 
     /// Read these files or folders instead of discovering stores
     #[arg(value_name = "PATH")]
@@ -64,6 +79,17 @@ pub(crate) struct Options {
     /// Skip Zoo Code messages of an undocumented kind instead of refusing their task
     #[arg(long, help_heading = SOURCES)]
     pub skip_unknown_kinds: bool,
+}
+
+impl Options {
+    pub(crate) fn format(&self) -> Format {
+        if self.json { Format::Json } else { self.format }
+    }
+}
+
+/// Takes an option away from a command that could not honour it.
+pub(crate) fn refuse(arg: Arg) -> Arg {
+    arg.hide(true).value_parser(|_: &str| Err::<String, _>("this command has no such option"))
 }
 
 /// Leaves shared options out of a command's help, by their ids or as `Filters`. They are still

@@ -1,7 +1,6 @@
 //! What every command starts from: checked options, the stores to read and the open feed.
 
-use std::path::Component::{CurDir, ParentDir};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -9,14 +8,14 @@ use anyhow::{Context as _, Result, bail};
 use etcetera::BaseStrategy;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use stepfeed_feed::{Feed, Scan, SessionInfo};
-use stepfeed_harnesses::{Found, Home, ReadOptions, Stores};
-use stepfeed_insight::{Filter, demo, wording};
+use stepfeed_feed::{Feed, Scan};
+use stepfeed_harnesses::{Found, HARNESSES, Home, ReadOptions, Stores};
+use stepfeed_insight::{Filter, ResolveError, demo, wording};
 
 use crate::args::{Options, usage_error};
-use crate::dates::{self, Bound};
 use crate::output::{Format, ImportBar, note};
 use crate::settings::{Settings, own_file};
+use crate::{selection, time_zone};
 
 pub(crate) struct Context {
     pub feed: Arc<Feed>,
@@ -27,7 +26,7 @@ pub(crate) struct Context {
     pub settings: Settings,
     pub stores: Stores,
     pub read_options: ReadOptions,
-    pub filter: Filter,
+    filter: Filter,
     pub zone: TimeZone,
     pub format: Format,
     /// The user's price file, if there is one to read.
@@ -37,8 +36,10 @@ pub(crate) struct Context {
 
 impl Context {
     pub(crate) fn new(options: Options) -> Result<Self> {
-        let zone = dates::time_zone(options.timezone.as_deref()).map_err(usage_error)?;
-        let filter = filter(&options, &zone)?;
+        let zone = time_zone::parse(options.timezone.as_deref()).map_err(usage_error)?;
+        let now_ms = Timestamp::now().as_millisecond().try_into().unwrap_or(0);
+        let filter = selection::parse(selection::filter_values(&options), now_ms, &zone)?.filter;
+        let format = options.format();
         let paths = options.paths;
         let has_named_paths = !paths.is_empty();
         let is_trial = has_named_paths || options.demo || options.home.is_some();
@@ -69,6 +70,11 @@ impl Context {
             feed.insert(demo::sessions(feed.now_ms()).into_iter().flatten())?;
         }
 
+        let filter = filter.resolve(&feed, HARNESSES).map_err(|error| match error {
+            ResolveError::Invalid(invalid) => selection::wrong_usage(invalid),
+            ResolveError::History(error) => error.into(),
+        })?;
+
         let price_file = options.prices.or_else(|| is_own_home.then(|| own_file("prices.json"))?);
         let skip_unknown_kinds = options.skip_unknown_kinds || settings.skip_unknown_kinds;
         let read_options = ReadOptions { skip_unknown_kinds };
@@ -81,7 +87,7 @@ impl Context {
             read_options,
             filter,
             zone,
-            format: if options.json { Format::Json } else { options.format },
+            format,
             price_file,
             has_named_paths,
         })
@@ -112,38 +118,15 @@ impl Context {
         Ok(ExitCode::SUCCESS)
     }
 
-    /// Whether the filter can select any call of a session.
-    pub(crate) fn may_select(&self, session: &SessionInfo) -> bool {
-        stepfeed_server::may_select(&self.filter, session)
+    /// The user's filter. A view looks up the subagents of its sessions by itself.
+    pub(crate) fn filter_for_views(&self) -> Filter {
+        self.filter.clone()
     }
-}
 
-fn filter(options: &Options, zone: &TimeZone) -> Result<Filter> {
-    let now = Timestamp::now().to_zoned_datetime(zone.clone());
-    let moment = |text: &Option<String>, bound| {
-        text.as_ref().map(|text| dates::moment(text, bound, &now)).transpose().map_err(usage_error)
-    };
-    let since_ms = moment(&options.since, Bound::Start)?;
-    let until_ms = moment(&options.until, Bound::End)?;
-    if since_ms.zip(until_ms).is_some_and(|(since, until)| since >= until) {
-        return Err(usage_error("--since is after --until"));
+    /// The user's filter, with the subagents that the store holds by now.
+    pub(crate) fn filter(&self) -> Result<Filter> {
+        Ok(self.filter.clone().with_subagents_in(&*self.feed)?)
     }
-    Ok(Filter {
-        since_ms,
-        until_ms,
-        harnesses: options.harness.iter().map(|name| name.trim().to_owned()).collect(),
-        project: options.project.as_deref().map(project),
-        session: options.session.clone(),
-    })
-}
-
-/// A path such as `.` means that folder. Anything else is looked for in projects' paths as it is.
-fn project(typed: &str) -> String {
-    let is_relative = matches!(Path::new(typed).components().next(), Some(CurDir | ParentDir));
-    let folder = is_relative.then(|| Path::new(typed).canonicalize().ok()).flatten();
-    let folder = folder.map(|folder| folder.display().to_string());
-    // Windows puts this before a canonical path, and agents do not.
-    folder.as_deref().unwrap_or(typed).trim_start_matches(r"\\?\").to_owned()
 }
 
 fn default_db() -> Result<PathBuf> {

@@ -5,10 +5,11 @@ mod args;
 mod command_line;
 mod commands;
 mod context;
-mod dates;
 mod live;
 mod output;
+mod selection;
 mod settings;
+mod time_zone;
 
 use std::io;
 use std::process::ExitCode;

@@ -29,3 +29,7 @@ pub use stepfeed_call::{
     Call, CallKind, Event, Events, History, Labels, Scope, SessionInfo, Tokens,
 };
 pub use stores::{Found, Root, Stores};
+
+/// The `harness` of each agent that there is a reader for, whether or not its feature is on.
+pub const HARNESSES: &[&str] =
+    &["claude-code", "codex", "gemini", "kimi", "omp", "opencode", "pi", "roo-code", "zoo-code"];

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use stepfeed_call::Labels;
 use stepfeed_contract::PROMPT_DROP_TOKENS;
-use stepfeed_harnesses::Labels;
 
 use crate::wording::{duration, tokens};
 use crate::{Amount, Cause, Lifetime, Usd};

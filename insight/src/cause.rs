@@ -35,24 +35,26 @@ pub enum Cause {
 }
 
 impl Cause {
+    /// Every cause but [`Cause::Other`].
+    pub const NAMED: [Self; 10] = [
+        Self::ToolsChanged,
+        Self::SystemChanged,
+        Self::MessagesChanged,
+        Self::ModelChanged,
+        Self::Expired,
+        Self::Compacted,
+        Self::SettingsChanged,
+        Self::AgentUpgraded,
+        Self::ProviderMiss,
+        Self::PrefixChanged,
+    ];
+
     /// The cause in a provider's miss reason. Some reasons only say that it could not tell.
     pub(crate) fn stated(reason: &str) -> Option<Self> {
         if matches!(reason, "" | "unavailable" | "previous_message_not_found" | "unknown") {
             return None;
         }
-        let known = [
-            Self::ToolsChanged,
-            Self::SystemChanged,
-            Self::MessagesChanged,
-            Self::ModelChanged,
-            Self::Expired,
-            Self::Compacted,
-            Self::SettingsChanged,
-            Self::AgentUpgraded,
-            Self::ProviderMiss,
-            Self::PrefixChanged,
-        ];
-        let cause = known.into_iter().find(|cause| cause.as_str() == reason);
+        let cause = Self::NAMED.into_iter().find(|cause| cause.as_str() == reason);
         Some(cause.unwrap_or_else(|| Self::Other(reason.to_owned())))
     }
 

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use stepfeed_call::{Call, CallKind, Labels};
 use stepfeed_contract::Tokens;
-use stepfeed_harnesses::{Call, CallKind, Labels};
 
 use self::Beat::{Compact, Effort, Idle, Keep, Model, Stated, Upgrade, Work};
 

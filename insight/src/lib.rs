@@ -4,11 +4,12 @@ mod analyst;
 mod breaks;
 mod cause;
 pub mod demo;
-mod filter;
+mod ids;
 mod money;
 mod outlook;
 mod policy;
 mod prices;
+mod selection;
 mod totals;
 mod tracker;
 mod views;
@@ -17,15 +18,21 @@ pub mod wording;
 pub use analyst::{Analyst, Tally};
 pub use breaks::Break;
 pub use cause::Cause;
-pub use filter::Filter;
+pub use ids::short_ids;
+pub use jiff::tz::TimeZone;
 pub use money::{Amount, Usd};
 pub use outlook::Outlook;
 pub use policy::Lifetime;
 pub use prices::{InvalidPrices, Prices};
+pub use selection::{
+    Field, Filter, InvalidSelection, Order, Problem, Ranked, ResolveError, Selection, Sort,
+    has_bare_m,
+};
+pub use stepfeed_call::{Call, CallKind, History, Labels, Scope, SessionInfo};
 pub use totals::{Losses, Totals};
 pub use tracker::{Assessment, Tracker};
 pub use views::{
-    BreakList, BreakTally, CauseRow, Finding, GroupBy, Latest, LatestTally, NoSuchSession,
-    Overview, OverviewTally, Period, PeriodRow, PeriodTally, SessionRow, SessionTally, SessionTree,
-    Timeline, TimelineEntry, short_ids,
+    BreakList, BreakTally, CauseRow, Finding, GroupRow, GroupTally, Latest, LatestTally,
+    ListedStep, NoSuchSession, Overview, OverviewTally, Period, PeriodRow, PeriodTally, SessionRow,
+    SessionTally, SessionTree, StepList, StepTally, Timeline, TimelineEntry, WarmTally,
 };

@@ -2,8 +2,8 @@
 
 use std::ops::AddAssign;
 
+use stepfeed_call::Call;
 use stepfeed_contract::Tokens;
-use stepfeed_harnesses::Call;
 
 use crate::wording::{LIST_PRICES, counted, percent, thousands, tokens};
 use crate::{Amount, Assessment, Break, Usd};
@@ -47,6 +47,11 @@ impl Totals {
     /// Waste over cost, where both are known.
     pub fn waste_ratio(&self) -> Option<f64> {
         ratio(self.losses.waste.usd()?.dollars(), self.cost.usd()?.dollars())
+    }
+
+    /// The same, and zero where a priced break could have shown and none did.
+    pub fn waste_share(&self) -> Option<f64> {
+        ratio(self.waste()?.dollars(), self.cost.usd()?.dollars())
     }
 
     /// Whether every call and every break has its full price.
@@ -147,7 +152,7 @@ impl Totals {
             .collect();
         let warning = (!unpriced.is_empty()).then(|| {
             format!(
-                "Unpriced, and left out of a sum marked +: {}. See `stepfeed report`.",
+                "Unpriced, and left out of a sum marked +: {}. The report names the models.",
                 unpriced.join(" and ")
             )
         });

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use stepfeed_call::{Call, CallKind, Labels};
 use stepfeed_contract::Tokens;
-use stepfeed_harnesses::{Call, CallKind, Labels};
 
 use crate::breaks::{Context, model_change};
 use crate::policy::Family;

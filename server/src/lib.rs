@@ -12,9 +12,7 @@ mod reply;
 mod routes;
 mod server;
 mod token;
-mod views;
 
 pub use error::StartError;
 pub use page::{overview_html, session_html};
 pub use server::{Config, DEFAULT_ADDRESS, Server};
-pub use views::{may_select, view};

@@ -14,6 +14,7 @@ use crate::args::Options;
 use crate::context::Context;
 use crate::output::Column::{Figure, Key, Name};
 use crate::output::{Screen, Table, style, write_records};
+use crate::selection::Listing;
 
 #[serde_with::skip_serializing_none]
 #[derive(Serialize)]
@@ -60,15 +61,19 @@ impl<'a> From<&'a Break> for Diagnosis<'a> {
 }
 
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Example:\n  stepfeed breaks --since 7d --project .")]
+#[command(after_help = "Example:\n  stepfeed breaks --since 7d --cause expired --limit 10")]
 pub(super) struct Args {
+    #[command(flatten)]
+    listing: Listing,
     #[command(flatten)]
     options: Options,
 }
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
+    let order = args.listing.order_for(&args.options)?;
     let context = &Context::new(args.options)?;
-    let (list, status) = context.fresh_view(&BreakTally::default())?;
+    let (mut list, status) = context.fresh_view(&BreakTally::default())?;
+    let left_out = list.arrange(order);
     let records = list.breaks.iter().map(|found| Record {
         harness: &found.labels.harness,
         session: &found.labels.session,
@@ -87,7 +92,9 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     } else if !is_written {
         let mut out = Screen::new();
         if !list.breaks.is_empty() {
-            table(context, &list.breaks)?.write(&mut out)?;
+            let mut table = table(context, &list.breaks)?;
+            table.more(left_out, "break");
+            table.write(&mut out)?;
             writeln!(out)?;
         }
         out.say(style::HEADING, &list.totals.summary())?;

@@ -49,6 +49,8 @@ enum Command {
     Session(session::Args),
     /// Sessions with their subagents, latest first
     Sessions(sessions::Args),
+    /// Tokens, cost and waste per hour
+    Hourly(periods::Args),
     /// Tokens, cost and waste per day
     Daily(periods::Args),
     /// Tokens, cost and waste per week, from Monday
@@ -76,7 +78,7 @@ enum Command {
 /// The headings of `--help`, each with its commands.
 const JOBS: &[(&str, &[&str])] = &[
     ("Find out why a cache broke", &["report", "breaks", "session"]),
-    ("Count usage", &["sessions", "daily", "weekly", "monthly", "steps"]),
+    ("Count usage", &["sessions", "hourly", "daily", "weekly", "monthly", "steps"]),
     ("Follow your work", &["status", "watch", "serve"]),
     ("Look after the history", &["doctor", "rescan", "forget"]),
     ("Set up", &["completions"]),
@@ -88,6 +90,7 @@ pub(crate) fn run() -> Result<ExitCode> {
         Command::Breaks(args) => breaks::run(args),
         Command::Session(args) => session::run(args),
         Command::Sessions(args) => sessions::run(args),
+        Command::Hourly(args) => periods::run(args, Period::Hour),
         Command::Daily(args) => periods::run(args, Period::Day),
         Command::Weekly(args) => periods::run(args, Period::Week),
         Command::Monthly(args) => periods::run(args, Period::Month),

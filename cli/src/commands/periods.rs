@@ -1,120 +1,114 @@
-//! `stepfeed daily`, `weekly` and `monthly`: tokens, cost and waste per period.
+//! `stepfeed hourly`, `daily`, `weekly` and `monthly`: tokens, cost and waste per period.
 
-use std::cmp::Reverse;
-use std::io;
+use std::collections::BTreeMap;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use serde::Serialize;
-use stepfeed_insight::wording::{thousands, tokens};
-use stepfeed_insight::{GroupBy, Period, PeriodRow, PeriodTally, Totals};
+use stepfeed_insight::{Field, Period, PeriodRow, PeriodTally, Totals};
 
 use crate::args::Options;
 use crate::context::Context;
-use crate::output::Column::{Figure, Name};
 use crate::output::totals::TotalsRecord;
-use crate::output::{Screen, Table, style, write_records};
+use crate::output::{GroupRecord, Names, Screen, TotalsTable, style, write_records};
+use crate::selection::{Grouping, Listing};
 
-#[serde_with::skip_serializing_none]
 #[derive(Serialize)]
 struct Record<'a> {
     period: String,
-    model: Option<&'a str>,
-    project: Option<&'a str>,
-    harness: Option<&'a str>,
+    #[serde(flatten)]
+    group: GroupRecord<'a>,
     #[serde(flatten)]
     totals: TotalsRecord,
 }
 
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Example:\n  stepfeed daily --since 7d --by model")]
+#[command(
+    after_help = "Examples:\n  stepfeed daily --since 7d --by model\n  stepfeed weekly --by project,branch --sort waste --limit 10"
+)]
 pub(super) struct Args {
-    /// Split each period
-    #[arg(long, value_enum, ignore_case = true)]
-    by: Option<By>,
+    #[command(flatten)]
+    grouping: Grouping,
+    #[command(flatten)]
+    listing: Listing,
     #[command(flatten)]
     options: Options,
 }
 
-#[derive(Clone, Copy, Debug, clap::ValueEnum)]
-enum By {
-    Model,
-    Project,
-    #[value(alias = "agent")]
-    Harness,
-}
+pub(super) fn run(args: Args, period: Period) -> Result<ExitCode> {
+    let (by, order) = (args.grouping.fields()?, args.listing.order_for(&args.options)?);
+    let context = &Context::new(args.options)?;
+    let (mut rows, status) = context.fresh_view(&PeriodTally::new(period, &by))?;
+    let mut periods = BTreeMap::<_, Totals>::new();
+    rows.iter().for_each(|row| *periods.entry(row.label(period)).or_default() += &row.totals);
+    let left_out = order.arrange(&mut rows);
 
-pub(super) fn run(Args { by, options }: Args, period: Period) -> Result<ExitCode> {
-    let context = &Context::new(options)?;
-    let (by, column): (_, &[_]) = match by {
-        None => (None, &[]),
-        Some(By::Model) => (Some(GroupBy::Model), &["model"]),
-        Some(By::Project) => (Some(GroupBy::Project), &["project"]),
-        Some(By::Harness) => (Some(GroupBy::Harness), &["harness"]),
-    };
-    let (mut rows, status) = context.fresh_view(&PeriodTally::new(period, by))?;
-    rows.sort_by_key(|row| (row.start, Reverse(row.totals.cost)));
-
-    let records = rows.iter().map(|row| {
-        let group_if = |wanted| row.group.as_deref().filter(|_| by == Some(wanted));
-        Record {
-            period: period.label(row.start),
-            model: group_if(GroupBy::Model),
-            project: group_if(GroupBy::Project),
-            harness: group_if(GroupBy::Harness),
-            totals: (&row.totals).into(),
-        }
+    let records = rows.iter().map(|row| Record {
+        period: row.label(period),
+        group: GroupRecord { by: &by, values: &row.group },
+        totals: (&row.totals).into(),
     });
+    let fields: Vec<_> = by.iter().map(Field::to_string).collect();
+    let fields: Vec<_> = fields.iter().map(String::as_str).collect();
     let is_written =
-        write_records(context.format, &[&["period"], column, TotalsRecord::COLUMNS], records)?;
+        write_records(context.format, &[&["period"], &fields, TotalsRecord::COLUMNS], records)?;
     if rows.is_empty() {
         context.explain_no_steps()?;
     } else if !is_written {
-        draw(&rows, period, by.is_some())?;
+        let mut table = match order.sort {
+            None if !by.is_empty() => nested_table(&rows, period, &by, &periods),
+            _ => flat_table(&rows, period, &by),
+        };
+        let totals = periods.values().sum();
+        table.table.more(left_out, "row");
+        table.row(style::HEADING, "Total".to_owned(), &totals);
+        let mut out = Screen::new();
+        table.table.write(&mut out)?;
+        out.close(&totals.footnotes())?;
     }
     Ok(status)
 }
 
-fn draw(rows: &[PeriodRow], period: Period, is_split: bool) -> io::Result<()> {
-    let title = match period {
+fn flat_table(rows: &[PeriodRow], period: Period, by: &[Field]) -> TotalsTable {
+    let names = match period {
+        _ if !by.is_empty() => Names::Long,
+        Period::Hour => Names::Medium,
+        _ => Names::Short,
+    };
+    let mut table = TotalsTable::new(title(period), names);
+    for row in rows {
+        let name =
+            format!("{} {}", row.label(period), GroupRecord { by, values: &row.group }.name());
+        table.row(style::PLAIN, name.trim_end().to_owned(), &row.totals);
+    }
+    table
+}
+
+/// Each period with its whole totals, and its groups below it.
+fn nested_table(
+    rows: &[PeriodRow],
+    period: Period,
+    by: &[Field],
+    periods: &BTreeMap<String, Totals>,
+) -> TotalsTable {
+    let names = if by.len() > 1 { Names::Long } else { Names::Medium };
+    let mut table = TotalsTable::new(title(period), names);
+    for groups in rows.chunk_by(|a, b| (a.start, a.hour) == (b.start, b.hour)) {
+        let label = groups[0].label(period);
+        table.row(style::PLAIN, label.clone(), &periods[&label]);
+        for row in groups {
+            let name = GroupRecord { by, values: &row.group }.name();
+            table.row(style::ASIDE, format!("  {name}"), &row.totals);
+        }
+    }
+    table
+}
+
+fn title(period: Period) -> &'static str {
+    match period {
+        Period::Hour => "Hour",
         Period::Day => "Day",
         Period::Week => "Week of",
         Period::Month => "Month",
-    };
-    // The names of the groups need the room of the first figure.
-    let skipped = usize::from(is_split);
-    let figures = ["Steps", "Input", "Read", "Written", "Output", "Hits", "Cost", "Waste"];
-    let mut table =
-        Table::new([Name(title)].into_iter().chain(figures.map(Figure).into_iter().skip(skipped)));
-    let mut add = |style, name: String, totals: &Totals| {
-        let figures = [
-            thousands(totals.steps),
-            tokens(totals.tokens.input),
-            tokens(totals.tokens.cache_read),
-            tokens(totals.tokens.cache_write),
-            tokens(totals.tokens.output),
-            totals.hits_label(),
-            totals.cost.to_string(),
-            totals.waste_label(),
-        ];
-        table.styled_row(style, [name].into_iter().chain(figures.into_iter().skip(skipped)));
-    };
-    let sum = |rows: &[PeriodRow]| rows.iter().map(|row| &row.totals).sum::<Totals>();
-
-    for groups in rows.chunk_by(|left, right| left.start == right.start) {
-        add(style::PLAIN, period.label(groups[0].start), &sum(groups));
-        for row in groups.iter().filter(|_| is_split) {
-            add(
-                style::ASIDE,
-                format!("  {}", row.group.as_deref().unwrap_or("(not named)")),
-                &row.totals,
-            );
-        }
     }
-    let totals = sum(rows);
-    add(style::HEADING, "Total".to_owned(), &totals);
-
-    let mut out = Screen::new();
-    table.write(&mut out)?;
-    out.close(&totals.footnotes())
 }

@@ -5,17 +5,20 @@ use std::process::ExitCode;
 use anyhow::Result;
 use jiff::tz::TimeZone;
 use serde::Serialize;
-use stepfeed_insight::wording::{project_name, thousands, time};
-use stepfeed_insight::{SessionRow, SessionTally, Totals};
+use stepfeed_insight::wording::{counted, project_name, thousands, time};
+use stepfeed_insight::{SessionRow, SessionTally, SessionTree, Totals, Usd};
 
 use crate::args::Options;
 use crate::context::Context;
 use crate::output::Column::{Figure, Key, Name};
 use crate::output::totals::TotalsRecord;
 use crate::output::{Screen, Table, style, write_records};
+use crate::selection::Listing;
 
 /// The deepest level of subagents that is indented further.
 const MAX_INDENT: usize = 3;
+/// How many of a session's subagents a list that is cut shows.
+const FEW_SUBAGENTS: usize = 3;
 
 #[serde_with::skip_serializing_none]
 #[derive(Serialize)]
@@ -27,6 +30,8 @@ pub(super) struct SessionRecord<'a> {
     model: Option<&'a str>,
     first_activity_ms: u64,
     last_activity_ms: u64,
+    other_models: usize,
+    cost_with_subagents_usd: Option<f64>,
     #[serde(flatten)]
     totals: TotalsRecord,
 }
@@ -36,12 +41,13 @@ impl SessionRecord<'_> {
     #[rustfmt::skip]
     pub(super) const COLUMNS: &'static [&'static str] = &[
         "harness", "session", "parent_session", "project", "model", "first_activity_ms",
-        "last_activity_ms",
+        "last_activity_ms", "other_models", "cost_with_subagents_usd",
     ];
 }
 
 impl<'a> From<&'a SessionRow> for SessionRecord<'a> {
-    fn from(SessionRow { labels, first_ms, last_ms, totals, .. }: &'a SessionRow) -> Self {
+    fn from(row: &'a SessionRow) -> Self {
+        let SessionRow { labels, first_ms, last_ms, totals, .. } = row;
         Self {
             harness: &labels.harness,
             session: &labels.session,
@@ -50,30 +56,38 @@ impl<'a> From<&'a SessionRow> for SessionRecord<'a> {
             model: labels.model.as_deref(),
             first_activity_ms: *first_ms,
             last_activity_ms: *last_ms,
+            other_models: row.other_models,
+            cost_with_subagents_usd: row.with_subagents().cost.usd().map(Usd::dollars),
             totals: totals.into(),
         }
     }
 }
 
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Example:\n  stepfeed sessions --since 7d --harness codex")]
+#[command(after_help = "Example:\n  stepfeed sessions --since 7d --sort cost --limit 10")]
 pub(super) struct Args {
+    #[command(flatten)]
+    listing: Listing,
     #[command(flatten)]
     options: Options,
 }
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
+    let order = args.listing.order_for(&args.options)?;
     let context = &Context::new(args.options)?;
-    let (tree, status) = context.fresh_view(&SessionTally::default())?;
+    let (mut tree, status) = context.fresh_view(&SessionTally::default())?;
+    let totals = tree.totals();
+    let left_out = tree.arrange(order);
     let columns = [SessionRecord::COLUMNS, TotalsRecord::COLUMNS];
     let is_written =
         write_records(context.format, &columns, tree.rows.iter().map(SessionRecord::from))?;
     if tree.rows.is_empty() {
         context.explain_no_steps()?;
     } else if !is_written {
-        let (mut table, totals) = (table(&tree.rows, &context.zone, true), tree.totals());
-        let names = ["Total", "", "", ""].map(str::to_owned);
-        table.styled_row(style::HEADING, names.into_iter().chain(figures(&totals)));
+        let is_cut = order.limit.is_some_and(|limit| limit < usize::MAX);
+        let mut table = tree_table(&tree, &context.zone, is_cut);
+        table.more(left_out, "session");
+        table.styled_row(style::HEADING, sum_cells("Total", &totals));
         let mut out = Screen::new();
         table.write(&mut out)?;
         out.close(&totals.footnotes())?;
@@ -81,28 +95,50 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     Ok(status)
 }
 
-/// A row for each session. In a tree, a subagent is indented, and shows only what is its own.
-pub(super) fn table<'a>(
-    rows: impl IntoIterator<Item = &'a SessionRow>,
-    zone: &TimeZone,
-    is_tree: bool,
-) -> Table {
-    let names = [Key("Session"), Name("Agent"), Name("Project"), Key("Last step")];
-    let mut table =
-        Table::new(names.into_iter().chain(["Steps", "Hits", "Cost", "Waste"].map(Figure)));
-    for SessionRow { labels, short_id, depth, last_ms, totals, .. } in rows {
-        let day = time(*last_ms, zone, "%F");
-        let names = if is_tree && *depth > 0 {
-            let own_part = short_id.find(['/', ':']).map_or(&**short_id, |at| &short_id[at..]);
-            let indent = " ".repeat(MAX_INDENT.min(depth - 1));
-            [format!("{indent}└ {own_part}"), String::new(), String::new(), day]
-        } else {
-            let project = labels.project.as_deref().map_or("-", project_name);
-            [short_id.clone(), labels.harness.clone(), project.to_owned(), day]
-        };
-        table.row(names.into_iter().chain(figures(totals)));
+/// A row for each session.
+pub(super) fn table<'a>(rows: impl IntoIterator<Item = &'a SessionRow>, zone: &TimeZone) -> Table {
+    let mut table = empty_table();
+    rows.into_iter().for_each(|row| table.row(cells(row, 0, zone)));
+    table
+}
+
+/// Each session, then its subagents, and then the sum of them all.
+fn tree_table(tree: &SessionTree, zone: &TimeZone, is_cut: bool) -> Table {
+    let mut table = empty_table();
+    for family in tree.families() {
+        let shown = if is_cut { family.len().min(1 + FEW_SUBAGENTS) } else { family.len() };
+        family[..shown].iter().for_each(|row| table.row(cells(row, row.depth, zone)));
+        let hidden = counted((family.len() - shown) as u64, "more subagent");
+        table.line((shown < family.len()).then(|| format!("└ and {hidden}")));
+        if family[0].has_subagents() {
+            table.styled_row(style::ASIDE, sum_cells("= in all", &family[0].with_subagents()));
+        }
     }
     table
+}
+
+fn empty_table() -> Table {
+    let names = [Key("Session"), Name("Agent"), Name("Project"), Key("Last step")];
+    Table::new(names.into_iter().chain(["Steps", "Hits", "Cost", "Waste"].map(Figure)))
+}
+
+/// Below its parent, a subagent is indented, and shows only what is its own.
+fn cells(row: &SessionRow, depth: usize, zone: &TimeZone) -> impl Iterator<Item = String> {
+    let SessionRow { labels, short_id, last_ms, totals, .. } = row;
+    let day = time(*last_ms, zone, "%F");
+    let names = if depth > 0 {
+        let own_part = short_id.find(['/', ':']).map_or(&**short_id, |at| &short_id[at..]);
+        let indent = " ".repeat(MAX_INDENT.min(depth - 1));
+        [format!("{indent}└ {own_part}"), String::new(), String::new(), day]
+    } else {
+        let project = labels.project.as_deref().map_or("-", project_name);
+        [short_id.clone(), labels.harness.clone(), project.to_owned(), day]
+    };
+    names.into_iter().chain(figures(totals))
+}
+
+fn sum_cells(name: &str, totals: &Totals) -> impl Iterator<Item = String> {
+    [name, "", "", ""].map(str::to_owned).into_iter().chain(figures(totals))
 }
 
 fn figures(totals: &Totals) -> [String; 4] {

@@ -8,7 +8,7 @@ use serde::Serialize;
 use stepfeed_insight::{Analyst, Latest, LatestTally, Usd};
 
 use super::sessions::SessionRecord;
-use crate::args::Options;
+use crate::args::{Options, refuse};
 use crate::context::Context;
 use crate::output::totals::TotalsRecord;
 use crate::output::{Format, printable, write_document, write_records};
@@ -27,6 +27,7 @@ struct Record<'a> {
 const OWN_COLUMNS: &[&str] = &["cached_tokens", "warm", "cold_at_ms", "at_stake_usd"];
 
 #[derive(Debug, clap::Args)]
+#[command(mut_arg("cause", refuse))]
 #[command(after_help = "Example:\n  stepfeed status --project .")]
 pub(super) struct Args {
     #[command(flatten)]
@@ -61,13 +62,8 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
 
 /// Loads only the likeliest session, unless a filter may leave its last call out.
 fn latest(context: &Context, analyst: &Analyst) -> Result<Option<Latest>> {
-    if context.filter.until_ms.is_some() || context.filter.project.is_some() {
-        return Ok(stepfeed_server::view(&context.feed, analyst, &LatestTally::default())?);
-    }
-    let sessions = context.feed.list_sessions()?.into_iter().filter(|it| context.may_select(it));
-    let last = sessions.max_by_key(|it| (it.parent_session.is_none(), it.last_ms));
-    let calls = last.map(|it| context.feed.calls(&it.harness, &it.session)).transpose()?;
-    Ok(analyst.view(LatestTally::default(), calls))
+    let tally = LatestTally::new(context.feed.now_ms());
+    Ok(analyst.view_of(&*context.feed, &tally)?)
 }
 
 fn line(Latest { session, outlook }: &Latest, now_ms: u64) -> String {

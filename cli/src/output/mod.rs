@@ -1,23 +1,27 @@
 //! Writing results to stdout and notes to stderr, so that text from users' files stays text.
 
+mod groups;
 mod json;
 mod progress;
 mod records;
 mod screen;
 mod table;
 pub(crate) mod totals;
+mod totals_table;
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, StdoutLock, Write};
 
-use stepfeed_insight::wording::is_active;
 pub(crate) use stepfeed_insight::wording::printable;
+use stepfeed_insight::wording::{counted, is_active};
 
+pub(crate) use self::groups::GroupRecord;
 pub(crate) use self::json::write_document;
 pub(crate) use self::progress::ImportBar;
 pub(crate) use self::records::{Records, write_records};
 pub(crate) use self::screen::{Screen, style};
 pub(crate) use self::table::{Column, Table};
+pub(crate) use self::totals_table::{Names, TotalsTable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Format {
@@ -48,6 +52,12 @@ pub(crate) fn stdout() -> BufWriter<StdoutLock<'static>> {
 
 pub(crate) fn write_html(document: &str) -> io::Result<()> {
     io::stdout().write_all(document.as_bytes())
+}
+
+/// What to say below a list that was cut, if it was.
+pub(crate) fn more(left_out: usize, noun: &str) -> Option<String> {
+    let rows = counted(left_out as u64, &format!("more {noun}"));
+    (left_out > 0).then(|| format!("… and {rows}. `--limit all` shows them."))
 }
 
 /// Writes one line to stderr. If that fails there is nobody left to tell.

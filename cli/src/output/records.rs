@@ -11,16 +11,12 @@ use super::{Format, printable, stdout};
 pub(crate) enum Records<W: Write> {
     Json { out: W, is_empty: bool },
     Ndjson(W),
-    Csv { out: Box<csv::Writer<W>>, columns: Vec<&'static str> },
+    Csv { out: Box<csv::Writer<W>>, columns: Vec<String> },
 }
 
 impl<W: Write> Records<W> {
     /// `None` for a table or a page, which a command draws itself. `columns` names the members for CSV.
-    pub(crate) fn new(
-        format: Format,
-        columns: &[&'static str],
-        out: W,
-    ) -> io::Result<Option<Self>> {
+    pub(crate) fn new(format: Format, columns: &[&str], out: W) -> io::Result<Option<Self>> {
         Ok(match format {
             Format::Table | Format::Html => None,
             Format::Json => Some(Self::Json { out, is_empty: true }),
@@ -28,7 +24,10 @@ impl<W: Write> Records<W> {
             Format::Csv => {
                 let mut out = Box::new(csv::Writer::from_writer(out));
                 out.write_record(columns).map_err(io_error)?;
-                Some(Self::Csv { out, columns: columns.to_vec() })
+                Some(Self::Csv {
+                    out,
+                    columns: columns.iter().map(|&name| name.to_owned()).collect(),
+                })
             }
         })
     }
@@ -42,7 +41,7 @@ impl<W: Write> Records<W> {
             Self::Ndjson(out) => write_json_line(out, record),
             Self::Csv { out, columns } => {
                 let record = serde_json::to_value(record)?;
-                out.write_record(columns.iter().map(|&name| cell(&record[name]))).map_err(io_error)
+                out.write_record(columns.iter().map(|name| cell(&record[name]))).map_err(io_error)
             }
         }
     }
@@ -62,7 +61,7 @@ impl<W: Write> Records<W> {
 /// Writes records to stdout, unless the format is a table. Returns whether it did.
 pub(crate) fn write_records(
     format: Format,
-    columns: &[&[&'static str]],
+    columns: &[&[&str]],
     records: impl IntoIterator<Item = impl Serialize>,
 ) -> io::Result<bool> {
     let Some(mut out) = Records::new(format, &columns.concat(), stdout())? else {

@@ -28,6 +28,7 @@ struct Row {
     style: Style,
     cells: Vec<String>,
     remark: Option<String>,
+    lines: Vec<String>,
 }
 
 impl Column {
@@ -54,7 +55,24 @@ impl Table {
             Cow::Borrowed(_) => cell,
             Cow::Owned(replaced) => replaced,
         };
-        self.rows.push(Row { style, cells: cells.into_iter().map(safe).collect(), remark: None });
+        self.rows.push(Row {
+            style,
+            cells: cells.into_iter().map(safe).collect(),
+            remark: None,
+            lines: Vec::new(),
+        });
+    }
+
+    /// Says below the last row that the list was cut, if it was.
+    pub(crate) fn more(&mut self, left_out: usize, noun: &str) {
+        self.line(super::more(left_out, noun));
+    }
+
+    /// Adds a line across all columns below the last row.
+    pub(crate) fn line(&mut self, text: Option<String>) {
+        if let Some(row) = self.rows.last_mut() {
+            row.lines.extend(text);
+        }
     }
 
     /// Adds a line below the last row, from its second column on.
@@ -68,7 +86,7 @@ impl Table {
         let (widths, gap) = self.layout();
         let indent = " ".repeat(widths.first().map_or(0, |width| width + gap));
         let mut line = String::new();
-        for Row { style, cells, remark } in &self.rows {
+        for Row { style, cells, remark, lines } in &self.rows {
             line.clear();
             for ((cell, column), &width) in cells.iter().zip(&self.columns).zip(&widths) {
                 let cell = shortened(cell, width);
@@ -82,6 +100,7 @@ impl Table {
             if let Some(remark) = remark {
                 out.say_after(style::ASIDE, &indent, remark)?;
             }
+            lines.iter().try_for_each(|line| out.say(style::ASIDE, line))?;
         }
         Ok(())
     }

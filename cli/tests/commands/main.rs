@@ -4,10 +4,12 @@
 mod docs;
 #[cfg(unix)]
 mod faults;
+mod filters;
 mod formats;
 mod help;
 mod home;
 mod html;
+mod lists;
 mod options;
 mod planted;
 mod safety;

@@ -56,7 +56,7 @@ fn without_agents_it_says_where_it_looked() {
 
 #[test]
 fn a_filter_that_matches_nothing_is_told_apart() {
-    let outcome = Home::sample().run("report --harness claude");
+    let outcome = Home::sample().run("report --project nowhere");
     assert!(outcome.stderr.starts_with("No step matches the filters."));
     assert!(outcome.stderr.contains("claude-code, codex"));
 }

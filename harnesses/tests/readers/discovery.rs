@@ -89,3 +89,12 @@ fn links_are_followed_and_loops_and_pipes_do_not_hang() {
     let refused = sessions.refused();
     assert!(refused.iter().any(|it| it.path == pipe && matches!(it.reason, ReadError::NotAFile)));
 }
+
+#[test]
+fn each_agent_that_is_looked_for_is_a_known_harness() {
+    let home = tempfile::tempdir().unwrap();
+    let stores = Stores::discover(&Home::at(home.path()));
+    for harness in stores.roots().iter().filter_map(|root| root.harness()) {
+        assert!(stepfeed_harnesses::HARNESSES.contains(&harness), "{harness}");
+    }
+}

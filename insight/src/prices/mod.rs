@@ -10,7 +10,7 @@ mod tariff;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use stepfeed_harnesses::{Call, Labels};
+use stepfeed_call::{Call, Labels};
 
 pub use self::file::InvalidPrices;
 use self::file::OwnPrice;

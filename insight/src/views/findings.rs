@@ -2,8 +2,8 @@
 
 use std::fmt;
 
+use stepfeed_call::Call;
 use stepfeed_contract::Tokens;
-use stepfeed_harnesses::Call;
 
 use crate::totals::add;
 use crate::tracker::uses_cache;

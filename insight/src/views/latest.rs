@@ -1,9 +1,12 @@
 //! The session that the user is in.
 
-use stepfeed_harnesses::{Call, Labels};
+use stepfeed_call::{Call, Labels};
 
 use super::sessions::SessionSum;
-use crate::{Analyst, Outlook, SessionRow, Tally};
+use crate::{Analyst, Outlook, SessionRow, Tally, short_ids};
+
+/// How far an agent's clock may run ahead of ours before its steps count as dated in the future.
+const CLOCK_SKEW_MS: u64 = 5 * 60_000;
 
 /// The latest session, and the state of its cache.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,25 +18,33 @@ pub struct Latest {
 }
 
 /// Finds the latest session. A subagent counts only if nothing else is selected: while one works,
-/// it is its parent's cache that goes cold.
+/// it is its parent's cache that goes cold. Steps that are dated in the future are passed over.
 ///
 /// ```
 /// use stepfeed_insight::{Analyst, LatestTally, demo};
 ///
 /// let now_ms = 1_800_000_000_000;
-/// let latest = Analyst::default().view(LatestTally::default(), demo::sessions(now_ms));
+/// let latest = Analyst::default().view(LatestTally::new(now_ms), demo::sessions(now_ms));
 /// assert_eq!(latest.and_then(|latest| latest.outlook?.is_warm(now_ms)), Some(true));
 /// ```
-#[derive(Clone, Debug, Default)]
-pub struct LatestTally(Option<Latest>);
+#[derive(Clone, Debug)]
+pub struct LatestTally {
+    future_ms: u64,
+    latest: Option<Latest>,
+}
 
 fn rank(labels: &Labels, last_ms: u64) -> (bool, u64, &str, &str) {
     (labels.parent_session.is_none(), last_ms, &labels.harness, &labels.session)
 }
 
 impl LatestTally {
+    /// An empty tally, for this moment in Unix milliseconds.
+    pub fn new(now_ms: u64) -> Self {
+        Self { future_ms: now_ms.saturating_add(CLOCK_SKEW_MS), latest: None }
+    }
+
     fn rank(&self) -> Option<(bool, u64, &str, &str)> {
-        self.0.as_ref().map(|Latest { session, .. }| rank(&session.labels, session.last_ms))
+        self.latest.as_ref().map(|Latest { session, .. }| rank(&session.labels, session.last_ms))
     }
 }
 
@@ -41,12 +52,18 @@ impl Tally for LatestTally {
     type View = Option<Latest>;
 
     fn add(&mut self, analyst: &Analyst, session: &[Call]) {
+        let session = &session[..session.partition_point(|it| it.occurred_at_ms <= self.future_ms)];
         let last = session.iter().rfind(|call| analyst.selects(call));
         if last.map(|call| rank(&call.labels, call.occurred_at_ms)) > self.rank() {
             let mut sum = SessionSum::default();
             let tracker = analyst.assess(session, |_, call, found| sum.record(call, &found));
             let outlook = tracker.and_then(|tracker| tracker.outlook());
-            self.0 = sum.into_row().map(|session| Latest { session, outlook });
+            let row =
+                sum.into_row().filter(|row| Some(rank(&row.labels, row.last_ms)) > self.rank());
+            if let Some(mut session) = row {
+                session.short_id = short_ids(&[&session.labels.session]).concat();
+                self.latest = Some(Latest { session, outlook });
+            }
         }
     }
 
@@ -55,6 +72,6 @@ impl Tally for LatestTally {
     }
 
     fn finish(self) -> Option<Latest> {
-        self.0
+        self.latest
     }
 }

@@ -2,24 +2,27 @@
 
 mod break_list;
 mod findings;
-mod ids;
+mod groups;
 mod latest;
 mod overview;
 mod periods;
 mod sessions;
+mod steps;
 mod timeline;
+mod warm;
 
 use std::collections::BTreeMap;
 
 pub use break_list::{BreakList, BreakTally};
 pub use findings::Finding;
-pub(crate) use ids::id_matches;
-pub use ids::short_ids;
+pub use groups::{GroupRow, GroupTally};
 pub use latest::{Latest, LatestTally};
 pub use overview::{CauseRow, Overview, OverviewTally};
-pub use periods::{GroupBy, Period, PeriodRow, PeriodTally};
+pub use periods::{Period, PeriodRow, PeriodTally};
 pub use sessions::{NoSuchSession, SessionRow, SessionTally, SessionTree};
+pub use steps::{ListedStep, StepList, StepTally};
 pub use timeline::{Timeline, TimelineEntry};
+pub use warm::WarmTally;
 
 /// Moves the entries of one map into another, joining those of equal key.
 fn merge_maps<K: Ord, V: Default>(

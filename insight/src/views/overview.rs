@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use stepfeed_harnesses::Call;
+use stepfeed_call::Call;
 
 use super::findings::Findings;
 use super::merge_maps;
@@ -11,7 +11,7 @@ use super::sessions::SessionSum;
 use crate::breaks::waste_label;
 use crate::wording::{counted, tokens};
 use crate::{
-    Analyst, Cause, Finding, GroupBy, Losses, Period, PeriodRow, PeriodTally, SessionTally,
+    Analyst, Cause, Field, Finding, Losses, Period, PeriodRow, PeriodTally, SessionTally,
     SessionTree, Tally, Totals,
 };
 
@@ -84,8 +84,7 @@ impl Overview {
         for day in &self.days {
             *sums.entry(period.start(day.start)).or_default() += &day.totals;
         }
-        let row = |(start, totals)| PeriodRow { start, group: None, totals };
-        (period, sums.into_iter().map(row).collect())
+        (period, sums.into_iter().map(PeriodRow::whole).collect())
     }
 
     /// What the figures leave out, a sentence each.
@@ -108,7 +107,7 @@ impl Overview {
         caveats.extend(self.totals.underpriced_caveat());
         caveats.extend(self.totals.unmeasured_caveat());
         if self.totals.cost.is_partial() {
-            caveats.push("A price file (--prices) can give a model its price.".to_owned());
+            caveats.push("A price file can give a model its price.".to_owned());
         }
         caveats
     }
@@ -126,7 +125,7 @@ pub struct OverviewTally {
 impl Default for OverviewTally {
     fn default() -> Self {
         Self {
-            days_by_model: PeriodTally::new(Period::Day, Some(GroupBy::Model)),
+            days_by_model: PeriodTally::new(Period::Day, &[Field::Model]),
             causes: BTreeMap::new(),
             sessions: SessionTally::default(),
             findings: Findings::default(),
@@ -165,7 +164,7 @@ impl Tally for OverviewTally {
         let (mut days, mut models) = (BTreeMap::<_, Totals>::new(), BTreeMap::<_, Totals>::new());
         for row in self.days_by_model.finish() {
             *days.entry(row.start).or_default() += &row.totals;
-            *models.entry(row.group).or_default() += &row.totals;
+            *models.entry(row.group.into_iter().flatten().next()).or_default() += &row.totals;
         }
         let mut models = Vec::from_iter(models);
         models.sort_by_key(|(_, totals)| Reverse((totals.cost.usd(), totals.unpriced_tokens)));
@@ -174,10 +173,7 @@ impl Tally for OverviewTally {
         causes.sort_by_key(|row| Reverse(row.losses));
         Overview {
             totals: days.values().sum(),
-            days: days
-                .into_iter()
-                .map(|(start, totals)| PeriodRow { start, group: None, totals })
-                .collect(),
+            days: days.into_iter().map(PeriodRow::whole).collect(),
             causes,
             models,
             sessions: self.sessions.finish(),

@@ -1,20 +1,25 @@
-//! Totals per day, week or month.
+//! Totals per hour, day, week or month.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use jiff::ToSpan;
-use jiff::civil::Date;
+use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
-use stepfeed_harnesses::{Call, Labels};
+use stepfeed_call::Call;
 
 use super::merge_maps;
 use crate::wording::timestamp;
-use crate::{Analyst, Assessment, Tally, Totals};
+use crate::{Analyst, Assessment, Field, Ranked, Tally, Totals};
+
+const HOUR_MS: u64 = 3_600_000;
 
 /// A stretch of the calendar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Period {
+    /// An hour of the clock.
+    Hour,
     /// A day.
     Day,
     /// A week from Monday.
@@ -27,7 +32,7 @@ impl Period {
     /// The first day of the period that holds `date`.
     pub fn start(self, date: Date) -> Date {
         match self {
-            Self::Day => date,
+            Self::Hour | Self::Day => date,
             Self::Week => date.saturating_sub(date.weekday().to_monday_zero_offset().days()),
             Self::Month => date.first_of_month(),
         }
@@ -46,6 +51,7 @@ impl Period {
         let days = self.start(last).duration_since(self.start(first)).as_hours() / 24;
         let months = |date: Date| i64::from(date.year()) * 12 + i64::from(date.month());
         let count = match self {
+            Self::Hour => days * 24,
             Self::Day => days,
             Self::Week => days / 7,
             Self::Month => months(last) - months(first),
@@ -59,44 +65,50 @@ impl Period {
     }
 }
 
-/// What to split each period by.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum GroupBy {
-    /// The model's id.
-    Model,
-    /// The project's path.
-    Project,
-    /// The agent.
-    Harness,
-}
-
-impl GroupBy {
-    fn group(self, labels: &Labels) -> Option<&str> {
-        match self {
-            Self::Model => labels.model.as_deref(),
-            Self::Project => labels.project.as_deref(),
-            Self::Harness => Some(&labels.harness),
-        }
-    }
-}
-
 /// The totals of one period, or of one group in it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct PeriodRow {
     /// The period's first day.
     pub start: Date,
-    /// The model, project or agent, if periods are split and the calls name one.
-    pub group: Option<String>,
+    /// The hour of that day, if the period is an hour.
+    pub hour: Option<u8>,
+    /// The value of each field that periods are split by, where the calls have one.
+    pub group: Vec<Option<String>>,
     /// The sums.
     pub totals: Totals,
 }
 
-/// Totals each period that has calls, oldest first.
+impl PeriodRow {
+    pub(super) fn whole((start, totals): (Date, Totals)) -> Self {
+        Self { start, totals, ..Self::default() }
+    }
+
+    /// The name of its period: `2027-01-02 15:00`, `2027-01-02` or `2027-01`.
+    pub fn label(&self, period: Period) -> String {
+        let hour = self.hour.map(|hour| format!(" {hour:02}:00"));
+        period.label(self.start) + hour.as_deref().unwrap_or_default()
+    }
+}
+
+impl Ranked for PeriodRow {
+    const IS_CHRONOLOGICAL: bool = true;
+
+    fn totals(&self) -> Totals {
+        self.totals
+    }
+
+    fn time(&self) -> u64 {
+        Period::Hour.between(Date::ZERO, self.start) as u64 + u64::from(self.hour.unwrap_or(0))
+    }
+}
+
+/// Totals each period that has calls, oldest first, and the costliest group of each first.
 ///
 /// ```
-/// use stepfeed_insight::{Analyst, GroupBy, Period, PeriodTally, demo};
+/// use stepfeed_insight::{Analyst, Field, Period, PeriodTally, demo};
 ///
-/// let tally = PeriodTally::new(Period::Week, Some(GroupBy::Harness));
+/// let tally = PeriodTally::new(Period::Week, &[Field::Harness]);
 /// for row in Analyst::default().view(tally, demo::sessions(1_800_000_000_000)) {
 ///     assert_eq!(row.start.weekday(), jiff::civil::Weekday::Monday);
 ///     println!("{} {:?} {}", row.start, row.group, row.totals.cost);
@@ -105,12 +117,15 @@ pub struct PeriodRow {
 #[derive(Clone, Debug)]
 pub struct PeriodTally {
     period: Period,
-    by: Option<GroupBy>,
-    rows: BTreeMap<(Date, Option<String>), Totals>,
+    by: Vec<Field>,
+    rows: BTreeMap<RowKey, Totals>,
     run: Option<Run>,
 }
 
-/// Neighbouring calls of one day and group, which need no calendar or map look-up.
+/// The start, hour and group of a [`PeriodRow`].
+type RowKey = (Date, Option<u8>, Vec<Option<String>>);
+
+/// Neighbouring calls of one day or hour, and group, which need no calendar or map look-up.
 #[derive(Clone, Debug)]
 struct Run {
     span_ms: Range<u64>,
@@ -119,43 +134,48 @@ struct Run {
 
 impl PeriodTally {
     /// An empty tally.
-    pub fn new(period: Period, by: Option<GroupBy>) -> Self {
-        Self { period, by, rows: BTreeMap::new(), run: None }
+    pub fn new(period: Period, by: &[Field]) -> Self {
+        Self { period, by: by.to_vec(), rows: BTreeMap::new(), run: None }
     }
 
     pub(super) fn record(&mut self, zone: &TimeZone, call: &Call, assessment: &Assessment) {
         let at_ms = call.occurred_at_ms;
-        let group = self.by.and_then(|by| by.group(&call.labels));
-        let fits = |run: &Run| run.span_ms.contains(&at_ms) && run.row.group.as_deref() == group;
-        if !self.run.as_ref().is_some_and(fits) {
-            self.end_run();
+        let group = || self.by.iter().map(|field| field.of(&call.labels));
+        if let Some(Run { span_ms, row }) = &mut self.run
+            && span_ms.contains(&at_ms)
+            && group().eq(row.group.iter().map(Option::as_deref))
+        {
+            return row.totals.record(call, assessment);
         }
-        let run = self.run.get_or_insert_with(|| {
-            let (date, end_ms) = day_of(zone, at_ms);
-            let (start, group) = (self.period.start(date), group.map(str::to_owned));
-            Run {
-                span_ms: at_ms..end_ms,
-                row: PeriodRow { start, group, totals: Totals::default() },
-            }
-        });
-        run.row.totals.record(call, assessment);
+        let is_hourly = self.period == Period::Hour;
+        let (local, end_ms) =
+            local_time(zone, at_ms, if is_hourly { HOUR_MS } else { 24 * HOUR_MS });
+        let mut row = PeriodRow {
+            start: self.period.start(local.date()),
+            hour: is_hourly.then_some(local.hour() as u8),
+            group: group().map(|value| value.map(str::to_owned)).collect(),
+            totals: Totals::default(),
+        };
+        row.totals.record(call, assessment);
+        self.end_run();
+        self.run = Some(Run { span_ms: at_ms..end_ms, row });
     }
 
     fn end_run(&mut self) {
         if let Some(Run { row, .. }) = self.run.take() {
-            *self.rows.entry((row.start, row.group)).or_default() += &row.totals;
+            *self.rows.entry((row.start, row.hour, row.group)).or_default() += &row.totals;
         }
     }
 }
 
-/// The date at a moment, and a later moment up to which the date stays the same.
-fn day_of(zone: &TimeZone, at_ms: u64) -> (Date, u64) {
+/// The clock at a moment, and a later moment up to which it stays in the same hour or day.
+fn local_time(zone: &TimeZone, at_ms: u64, unit_ms: u64) -> (DateTime, u64) {
     let at = timestamp(at_ms);
     let local = zone.to_datetime(at);
     let elapsed_ms = local.time().duration_since(jiff::civil::Time::midnight()).as_millis();
-    let midnight_ms = at_ms.saturating_add(86_400_000 - elapsed_ms as u64);
+    let end_ms = at_ms.saturating_add(unit_ms - elapsed_ms as u64 % unit_ms);
     let clock_change = zone.following(at).next().map(|it| it.timestamp().as_millisecond() as u64);
-    (local.date(), midnight_ms.min(clock_change.unwrap_or(u64::MAX)))
+    (local, end_ms.min(clock_change.unwrap_or(u64::MAX)))
 }
 
 impl Tally for PeriodTally {
@@ -173,7 +193,9 @@ impl Tally for PeriodTally {
 
     fn finish(mut self) -> Vec<PeriodRow> {
         self.end_run();
-        let rows = self.rows.into_iter();
-        rows.map(|((start, group), totals)| PeriodRow { start, group, totals }).collect()
+        let row = |((start, hour, group), totals)| PeriodRow { start, hour, group, totals };
+        let mut rows: Vec<_> = self.rows.into_iter().map(row).collect();
+        rows.sort_by_key(|row| (row.start, row.hour, Reverse(row.totals.cost.usd())));
+        rows
     }
 }

@@ -4,19 +4,24 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use stepfeed_harnesses::{Call, Labels};
+use stepfeed_call::{Call, Labels};
 
-use super::ids::{id_matches, short_ids};
-use crate::{Analyst, Assessment, Tally, Totals};
+use crate::ids::{id_matches, short_ids};
+use crate::{Analyst, Assessment, Order, Ranked, Tally, Totals, Usd};
 
 /// How many of the sessions that fit an ambiguous id are named.
 const CANDIDATES_SHOWN: usize = 5;
+/// How many of a session's models are told apart. They are searched for each call.
+const MAX_MODELS: usize = 256;
 
 /// One session, over its selected calls.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct SessionRow {
-    /// The agent, id, parent and project, and the model last named.
+    /// The agent, id, parent and project, and the model that cost most.
     pub labels: Arc<Labels>,
+    /// How many other models it used.
+    pub other_models: usize,
     /// The id, cut as short as the other sessions of its tree allow.
     pub short_id: String,
     /// How many sessions stand above it in its tree.
@@ -27,35 +32,52 @@ pub struct SessionRow {
     pub last_ms: u64,
     /// The sums of its own calls, without its subagents'.
     pub totals: Totals,
+    /// Boxed, as most sessions have none.
+    subagent_totals: Option<Box<Totals>>,
 }
 
 /// A [`SessionRow`] in the making.
 #[derive(Default)]
 pub(super) struct SessionSum<'a> {
     pub(super) totals: Totals,
-    /// The first call, the last, and the last that names a model.
-    calls: Option<[&'a Call; 3]>,
+    /// The first call and the last.
+    ends: Option<(&'a Call, &'a Call)>,
+    /// For each model: its cost, its prompt tokens, which rank the unpriced, and its last call.
+    models: Vec<(Option<Usd>, u64, &'a Call)>,
 }
 
 impl<'a> SessionSum<'a> {
     pub(super) fn record(&mut self, call: &'a Call, assessment: &Assessment) {
         self.totals.record(call, assessment);
-        let [_, last, named] = self.calls.get_or_insert([call; 3]);
-        *last = call;
-        if call.labels.model.is_some() {
-            *named = call;
+        self.ends.get_or_insert((call, call)).1 = call;
+        if call.labels.model.is_none() {
+            return;
         }
+        let known = self.models.iter_mut().rfind(|(.., it)| it.labels.model == call.labels.model);
+        let Some((cost, prompt, last)) = known else {
+            if self.models.len() < MAX_MODELS {
+                self.models.push((assessment.cost, call.tokens.prompt(), call));
+            }
+            return;
+        };
+        if let Some(usd) = assessment.cost {
+            *cost.get_or_insert_default() += usd;
+        }
+        (*prompt, *last) = (prompt.saturating_add(call.tokens.prompt()), call);
     }
 
     pub(super) fn into_row(self) -> Option<SessionRow> {
-        let [first, last, named] = self.calls?;
+        let (first, last) = self.ends?;
+        let costliest = self.models.iter().max_by_key(|(cost, prompt, _)| (*cost, *prompt));
         Some(SessionRow {
-            labels: named.labels.clone(),
+            labels: costliest.map_or(last, |(.., call)| call).labels.clone(),
+            other_models: self.models.len().saturating_sub(1),
             short_id: String::new(),
             depth: 0,
             first_ms: first.occurred_at_ms,
             last_ms: last.occurred_at_ms,
             totals: self.totals,
+            subagent_totals: None,
         })
     }
 }
@@ -97,7 +119,19 @@ impl Tally for SessionTally {
                 places.swap(index, place);
             }
         }
+        add_up_subagents(&mut rows);
         SessionTree { rows }
+    }
+}
+
+/// Gives each row of a tree the sums of the rows below it.
+fn add_up_subagents(rows: &mut [SessionRow]) {
+    // Going backwards: for each depth, the rows that wait for their parent.
+    let mut waiting: Vec<Option<Box<Totals>>> = Vec::new();
+    for row in rows.iter_mut().rev() {
+        waiting.resize(waiting.len().max(row.depth + 2), None);
+        row.subagent_totals = waiting[row.depth + 1].take();
+        **waiting[row.depth].get_or_insert_default() += &row.with_subagents();
     }
 }
 
@@ -202,6 +236,23 @@ impl SessionTree {
         &rest[..rest.iter().take_while(|row| row.depth > of.depth).count()]
     }
 
+    /// Sorts and cuts the top-level sessions, each counted with its subagents, which stay below
+    /// it. Returns how many it left out.
+    pub fn arrange(&mut self, order: Order) -> usize {
+        if order == Order::default() {
+            return 0;
+        }
+        let mut families: Vec<_> = self.families().collect();
+        let left_out = order.arrange(&mut families);
+        self.rows = families.concat();
+        left_out
+    }
+
+    /// Each top-level session, followed by its subagents.
+    pub fn families(&self) -> impl Iterator<Item = &[SessionRow]> {
+        self.rows.chunk_by(|_, next| next.depth > 0)
+    }
+
     /// The sums of all the sessions.
     pub fn totals(&self) -> Totals {
         self.rows.iter().map(|row| &row.totals).sum()
@@ -217,7 +268,34 @@ impl SessionTree {
     }
 }
 
+/// A session, followed by its subagents.
+impl Ranked for &[SessionRow] {
+    fn totals(&self) -> Totals {
+        self.iter().map(|row| &row.totals).sum()
+    }
+
+    fn time(&self) -> u64 {
+        self.iter().map(|row| row.last_ms).max().unwrap_or(0)
+    }
+}
+
 impl SessionRow {
+    /// The sums of its own calls and those of its subagents in the tree, at every depth.
+    pub fn with_subagents(&self) -> Totals {
+        self.subagent_totals.as_deref().into_iter().chain([&self.totals]).sum()
+    }
+
+    /// Whether it has subagents in the tree.
+    pub fn has_subagents(&self) -> bool {
+        self.subagent_totals.is_some()
+    }
+
+    /// The model that cost most, with the number of others, as in `claude-opus-4-5 +1`.
+    pub fn model_label(&self) -> Option<String> {
+        let others = (self.other_models > 0).then(|| format!(" +{}", self.other_models));
+        Some(self.labels.model.clone()? + others.as_deref().unwrap_or_default())
+    }
+
     fn is(&self, harness: &str, session: &str) -> bool {
         self.labels.session == session && self.labels.harness == harness
     }

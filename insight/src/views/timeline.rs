@@ -1,7 +1,7 @@
 //! One session, call by call.
 
+use stepfeed_call::{Call, CallKind};
 use stepfeed_contract::{Judge, Verdict};
-use stepfeed_harnesses::{Call, CallKind};
 
 use crate::{Amount, Analyst, Break, Outlook, Totals};
 

@@ -1,6 +1,6 @@
 //! What is a break, what is not, and which cause it gets.
 
-use stepfeed_harnesses::CallKind;
+use stepfeed_call::CallKind;
 use stepfeed_insight::{Cause, Prices, Tracker, Usd};
 
 use crate::session::{SONNET, Session, text};

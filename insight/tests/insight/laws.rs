@@ -2,9 +2,9 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use stepfeed_harnesses::{Call, CallKind};
+use stepfeed_call::{Call, CallKind};
 use stepfeed_insight::{
-    Analyst, BreakTally, GroupBy, LatestTally, Losses, OverviewTally, Period, PeriodTally, Tally,
+    Analyst, BreakTally, Field, LatestTally, Losses, OverviewTally, Period, PeriodTally, Tally,
     Timeline, Totals,
 };
 
@@ -62,7 +62,7 @@ proptest! {
         let totals = overview.totals;
         prop_assert_eq!(overview.sessions.totals(), totals);
 
-        let weeks = view(PeriodTally::new(Period::Week, Some(GroupBy::Model)), &sessions);
+        let weeks = view(PeriodTally::new(Period::Week, &[Field::Model]), &sessions);
         prop_assert_eq!(weeks.iter().map(|row| &row.totals).sum::<Totals>(), totals);
 
         let analyst = Analyst::default();
@@ -76,7 +76,7 @@ proptest! {
         }
         prop_assert_eq!(losses, totals.losses);
 
-        let latest = view(LatestTally::default(), &sessions);
+        let latest = view(LatestTally::new(u64::MAX), &sessions);
         prop_assert_eq!(latest.is_some(), !overview.sessions.rows.is_empty());
     }
 }

@@ -1,6 +1,6 @@
 //! Which price a call gets.
 
-use stepfeed_harnesses::CallKind;
+use stepfeed_call::CallKind;
 use stepfeed_insight::{Prices, Tracker};
 
 use crate::session::{SONNET, Session, text};

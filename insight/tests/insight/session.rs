@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use stepfeed_call::{Call, Labels};
 use stepfeed_contract::Tokens;
-use stepfeed_harnesses::{Call, Labels};
 use stepfeed_insight::{Analyst, Break, Timeline};
 
 /// 2026-12-15 12:00 UTC.

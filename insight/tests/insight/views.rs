@@ -43,7 +43,7 @@ fn days_follow_the_zone_across_a_clock_change() {
     let time_zone = TimeZone::posix("CET-1CEST,M3.5.0,M10.5.0/3").unwrap();
     let analyst = Analyst { time_zone, ..Analyst::default() };
     let steps = |period: Period| {
-        let rows = analyst.view(PeriodTally::new(period, None), [&session]);
+        let rows = analyst.view(PeriodTally::new(period, &[]), [&session]);
         Vec::from_iter(
             rows.iter().map(|it| format!("{} {}", period.label(it.start), it.totals.steps)),
         )
@@ -69,7 +69,7 @@ fn subagents_follow_their_parents_and_no_session_is_lost() {
     assert_eq!(rows, [&[("orphan", 0)][..], &family, &[("circle", 0)]].concat());
     assert_eq!(tree.subagents(&tree.rows[1]).len(), 3);
 
-    let latest = Analyst::default().view(LatestTally::default(), &sessions).unwrap();
+    let latest = Analyst::default().view(LatestTally::new(u64::MAX), &sessions).unwrap();
     assert_eq!(latest.session.labels.session, "old");
 }
 
@@ -94,12 +94,12 @@ fn a_short_id_finds_its_session_and_an_ambiguous_one_says_so() {
 fn a_filter_keeps_a_break_whose_baseline_it_leaves_out() {
     let session = Session::on(SONNET).writes(0, 50_000).idle(9).writes(0, 50_000);
     let breaks = |since_ms, until_ms| {
-        let filter = Filter { since_ms, until_ms, ..Filter::default() };
+        let filter = Filter::default().since(since_ms).until(until_ms);
         Analyst { filter, ..Analyst::default() }.view(BreakTally::default(), [&session]).breaks
     };
-    let second_ms = Some(START_MS + 9 * MINUTE_MS);
-    assert_eq!(breaks(second_ms, None), session.breaks());
-    assert_eq!(breaks(None, second_ms), []);
+    let second_ms = START_MS + 9 * MINUTE_MS;
+    assert_eq!(breaks(second_ms, u64::MAX), session.breaks());
+    assert_eq!(breaks(0, second_ms), []);
 }
 
 #[test]
@@ -142,7 +142,7 @@ fn what_is_unknown_is_said_and_is_not_zero() {
 
 #[test]
 fn the_demo_has_every_cause_within_a_week() {
-    let filter = Filter { since_ms: Some(START_MS - 7 * 1440 * MINUTE_MS), ..Filter::default() };
+    let filter = Filter::default().since(START_MS - 7 * 1440 * MINUTE_MS);
     let view = |analyst: Analyst| analyst.view(OverviewTally::default(), demo::sessions(START_MS));
     let overview = view(Analyst { filter, ..Analyst::default() });
     assert_eq!(overview, view(Analyst::default()));

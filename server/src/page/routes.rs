@@ -7,7 +7,6 @@ use stepfeed_feed::{Error, Feed};
 use stepfeed_insight::{Analyst, OverviewTally, SessionTally, Timeline};
 
 use super::{Page, frame, overview, session};
-use crate::views::view;
 
 /// What an address asks for. `from` is the first row of a long list, counted from 0.
 #[derive(Default, Deserialize)]
@@ -41,16 +40,16 @@ pub(crate) fn render(
 }
 
 fn front(page: Page, feed: &Feed, _: Wanted) -> Result<Option<String>, Error> {
-    Ok(Some(overview::document(page, &view(feed, page.analyst, &OverviewTally::default())?)))
+    Ok(Some(overview::document(page, &page.analyst.view_of(feed, &OverviewTally::default())?)))
 }
 
 fn all_sessions(page: Page, feed: &Feed, wanted: Wanted) -> Result<Option<String>, Error> {
-    let tree = view(feed, page.analyst, &SessionTally::default())?;
+    let tree = page.analyst.view_of(feed, &SessionTally::default())?;
     Ok(Some(overview::session_list(page, &tree, wanted.from.unwrap_or(0))))
 }
 
 fn one_session(page: Page, feed: &Feed, wanted: Wanted) -> Result<Option<String>, Error> {
-    let tree = view(feed, page.analyst, &SessionTally::default())?;
+    let tree = page.analyst.view_of(feed, &SessionTally::default())?;
     let Some(row) = tree.get(&wanted.harness, &wanted.id) else { return Ok(None) };
     let calls = feed.calls(&wanted.harness, &wanted.id)?;
     let timeline = Timeline::new(page.analyst, &calls);

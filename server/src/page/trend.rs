@@ -16,7 +16,7 @@ pub(super) fn section(overview: &Overview) -> Markup {
     let first = rows.first().map_or(Date::MIN, |row| row.start);
     let slot = |row: &PeriodRow| period.between(first, row.start);
     let (noun, column, tick_format, span) = match period {
-        Period::Day => ("day", "Day", "%b %-d", 1.day()),
+        Period::Hour | Period::Day => ("day", "Day", "%b %-d", 1.day()),
         Period::Week => ("week", "Week of", "%b %-d", 1.week()),
         Period::Month => ("month", "Month", "%b %Y", 1.month()),
     };

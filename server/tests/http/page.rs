@@ -126,7 +126,7 @@ fn what_is_unknown_or_unpriced_is_never_zero() {
 #[test]
 fn the_filter_and_the_time_zone_apply_and_are_named() {
     let analyst = Analyst {
-        filter: Filter { since_ms: Some(NOW_MS + 1), ..Filter::default() },
+        filter: Filter::default().since(NOW_MS + 1),
         time_zone: TimeZone::fixed(jiff::tz::offset(-9)),
         ..Analyst::default()
     };
@@ -229,7 +229,7 @@ fn extreme_calls_still_make_a_chart() {
 #[test]
 fn an_empty_page_says_what_to_try() {
     assert!(page(&serve([]), "/").contains("stepfeed serve --demo"));
-    let filter = Filter { project: Some("shop".into()), ..Filter::default() };
+    let filter = Filter::default().with(stepfeed_insight::Field::Project, Some("shop"));
     let server = serve_with(Analyst { filter, ..Analyst::default() }, [call("s", 0)]);
     for address in ["/", "/sessions"] {
         let document = page(&server, address);

@@ -34,7 +34,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     let context = &Context::new(args.options)?;
     let analyst = context.analyst()?;
     let status = context.update()?;
-    let overview = stepfeed_server::view(&context.feed, &analyst, &OverviewTally::default())?;
+    let overview = analyst.view_of(&*context.feed, &OverviewTally::default())?;
     let is_written = match context.format {
         Format::Html => write_html(&overview_html(&analyst, &overview)).map(|()| true)?,
         format => records::write(format, &overview)?,
@@ -71,7 +71,7 @@ fn draw(overview: &Overview, zone: &TimeZone) -> io::Result<()> {
     if let Some(first) = worst.first() {
         notes.push(format!("Next: `stepfeed breaks`, or `stepfeed session {}`.", first.short_id));
         out.heading("Worst sessions")?;
-        sessions::table(worst, zone, false).write(&mut out)?;
+        sessions::table(worst, zone).write(&mut out)?;
     }
     notes.push(LIST_PRICES.to_owned());
     out.close(&notes)

@@ -95,7 +95,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     let context = &Context::new(args.options)?;
     let analyst = context.analyst()?;
     let status = context.update()?;
-    let tree = stepfeed_server::view(&context.feed, &analyst, &SessionTally::default())?;
+    let tree = analyst.view_of(&*context.feed, &SessionTally::default())?;
     if tree.rows.is_empty() {
         context.explain_no_steps()?;
     }
@@ -118,7 +118,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
 
 fn draw(
     context: &Context,
-    SessionRow { labels, .. }: &SessionRow,
+    row @ SessionRow { labels, .. }: &SessionRow,
     subagents: &[SessionRow],
     timeline: &Timeline,
 ) -> io::Result<()> {
@@ -126,7 +126,7 @@ fn draw(
     out.say(style::HEADING, &format!("{} session {}", labels.harness, labels.session))?;
     let facts = [
         ("Project ", &labels.project),
-        ("Model   ", &labels.model),
+        ("Model   ", &row.model_label()),
         ("Parent  ", &labels.parent_session),
     ];
     for (name, fact) in facts {
@@ -142,7 +142,8 @@ fn draw(
     write_advice(&mut out, breaks.map(|found| &found.cause))?;
     if !subagents.is_empty() {
         out.heading("Subagents, not counted above")?;
-        sessions::table(subagents, &context.zone, false).write(&mut out)?;
+        sessions::table(subagents, &context.zone).write(&mut out)?;
+        out.say(style::PLAIN, &format!("With subagents: {}", row.with_subagents().summary()))?;
     }
     out.close(&timeline.totals.footnotes())
 }

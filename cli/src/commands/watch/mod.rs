@@ -16,7 +16,7 @@ use stepfeed_insight::{Analyst, Break, BreakTally, Tracker};
 
 use self::cooling::Cooling;
 use self::printer::Printer;
-use crate::args::{Options, formats};
+use crate::args::{Options, formats, refuse};
 use crate::context::Context;
 use crate::live::{hold_no_spare_memory, on_interrupt};
 use crate::output::{Format, note};
@@ -30,6 +30,7 @@ type Identity = (String, String);
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("format", formats(&[Format::Table, Format::Ndjson])))]
 #[command(mut_arg("json", |arg| arg.help("The same as --format ndjson")))]
+#[command(mut_arg("cause", refuse))]
 #[command(after_help = "Example:\n  stepfeed watch --project .")]
 pub(super) struct Args {
     #[command(flatten)]
@@ -79,7 +80,7 @@ struct Watch<'a> {
 impl Watch<'_> {
     /// Passes over what has happened so far, or shows it if `--since` asks for that.
     fn start(&mut self) -> Result<()> {
-        let Context { feed, filter, stores, .. } = self.context;
+        let (Context { feed, stores, .. }, filter) = (self.context, self.context.filter()?);
         read_on(feed, &mut self.after, |rows| {
             self.seen.extend(rows.iter().map(identity));
             Ok(())
@@ -94,11 +95,11 @@ impl Watch<'_> {
         if filter.since_ms.is_none() && !stores.roots().is_empty() {
             return Ok(());
         }
-        let breaks = stepfeed_server::view(feed, &self.analyst, &BreakTally::default())?.breaks;
+        let breaks = self.analyst.view_of(&**feed, &BreakTally::default())?.breaks;
         let breaks: HashMap<_, _> =
             breaks.iter().map(|it| ((&*it.labels.harness, &*it.step_ref), it)).collect();
         feed.for_each_row(
-            |session| self.context.may_select(session),
+            |session| filter.may_select(session),
             |call| filter.selects(&call.labels, call.occurred_at_ms),
             |row| {
                 let found = breaks.get(&(&*row.harness, &*row.step_ref)).copied();
@@ -144,7 +145,7 @@ impl Watch<'_> {
         session: &str,
         mut visit: impl FnMut(&str, Option<Box<Break>>),
     ) -> Result<()> {
-        let Analyst { prices, filter, .. } = &self.analyst;
+        let (prices, filter) = (&self.analyst.prices, self.context.filter()?);
         let calls = self.context.feed.calls(harness, session)?;
         let mut tracker = Tracker::default();
         for call in &calls {

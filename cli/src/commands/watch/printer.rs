@@ -25,12 +25,12 @@ impl Printer {
     }
 
     pub(super) fn header(&mut self) -> io::Result<()> {
-        if self.is_table { write_header(&mut self.out) } else { Ok(()) }
+        if self.is_table { write_header(&mut self.out, "Verdict") } else { Ok(()) }
     }
 
     pub(super) fn step(&mut self, row: &StepRow, found: Option<&Break>) -> io::Result<()> {
         match self.is_table {
-            true => write_row(&mut self.out, row, &self.zone)?,
+            true => write_row(&mut self.out, row, row.verdict.as_str(), &self.zone)?,
             false => Records::Ndjson(&mut self.out).write(row)?,
         }
         let Some(found) = found else { return Ok(()) };

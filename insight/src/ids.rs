@@ -3,7 +3,7 @@
 //! An id may have parts, as in `<session>/<subagent>` or `<session>:<purpose>`, and each part can
 //! be cut short on its own.
 
-const SEPARATORS: [char; 2] = ['/', ':'];
+pub(crate) const SEPARATORS: [char; 2] = ['/', ':'];
 /// The characters that a part keeps at least, after a word such as `session_`.
 const SHORT_PART: usize = 8;
 

@@ -1,32 +1,40 @@
-//! Dates and time zones as people type them.
+//! Dates as people type them.
 
 use jiff::civil::{Date, DateTime};
-use jiff::fmt::temporal::DateTimeParser;
-use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, ZonedDateTime};
 
 /// Which end of a day or month is meant.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Bound {
+pub(super) enum Bound {
     Start,
     End,
 }
 
-pub(crate) fn time_zone(name: Option<&str>) -> Result<TimeZone, String> {
-    match name.map(str::trim) {
-        None | Some("local") => Ok(TimeZone::system()),
-        Some(name) => DateTimeParser::new()
-            .parse_time_zone(name)
-            .map_err(|_| format!("{name:?} is no time zone; try UTC, Europe/Paris or +05:30")),
-    }
+/// The Unix milliseconds that `text` stands for, in the zone of `now`.
+pub(super) fn moment(text: &str, bound: Bound, now: &ZonedDateTime) -> Option<u64> {
+    Some(parse(text.trim(), bound, now)?.as_millisecond().try_into().unwrap_or(0))
 }
 
-/// The Unix milliseconds that `text` stands for, in the zone of `now`.
-pub(crate) fn moment(text: &str, bound: Bound, now: &ZonedDateTime) -> Result<u64, String> {
-    let at = parse(text.trim(), bound, now).ok_or_else(|| {
-        format!("{text:?} is no date; write the year first, as in 2027-01-02, or use 7d or today")
-    })?;
-    Ok(at.as_millisecond().try_into().unwrap_or(0))
+/// Whether an age has the unit `m`. It is read as minutes, but people also type it for months.
+///
+/// ```
+/// use stepfeed_insight::has_bare_m;
+///
+/// assert!(has_bare_m("6m") && has_bare_m("6 m ago"));
+/// assert!(!has_bare_m("6min") && !has_bare_m("6mo") && !has_bare_m("6M"));
+/// ```
+pub fn has_bare_m(age: &str) -> bool {
+    age.split(|it: char| !it.is_alphabetic()).any(|unit| unit == "m")
+}
+
+/// A length of time, in which case counts for nothing, except that `M` is months.
+fn age(text: &str) -> Option<Span> {
+    let units = text.split_inclusive(|it: char| !it.is_alphabetic());
+    let spelled = units.map(|unit| match unit.strip_prefix('M') {
+        Some(rest) if !rest.starts_with(char::is_alphabetic) => format!("mo{rest}"),
+        _ => unit.to_lowercase(),
+    });
+    Some(spelled.collect::<String>().parse::<Span>().ok()?.abs())
 }
 
 fn parse(text: &str, bound: Bound, now: &ZonedDateTime) -> Option<Timestamp> {
@@ -35,7 +43,7 @@ fn parse(text: &str, bound: Bound, now: &ZonedDateTime) -> Option<Timestamp> {
         let day = if bound == Bound::End { first_day.checked_add(length).ok()? } else { first_day };
         return local(day.into());
     }
-    let ago = || now.checked_sub(text.to_lowercase().parse::<Span>().ok()?.abs()).ok();
+    let ago = || now.checked_sub(age(text)?).ok();
     (text.parse().ok())
         .or_else(|| local(text.parse().ok()?))
         .or_else(|| ago().map(|at| at.timestamp()))
@@ -67,10 +75,10 @@ fn period(text: &str, today: Date) -> Option<(Date, Span)> {
 mod tests {
     use super::*;
 
-    fn read(text: &str, bound: Bound) -> Result<String, String> {
+    fn read(text: &str, bound: Bound) -> Option<String> {
         let now = "2027-01-02T15:00[+02:00]".parse().unwrap();
         let at_ms = moment(text, bound, &now)?;
-        Ok(Timestamp::from_millisecond(at_ms as i64).unwrap().to_string())
+        Some(Timestamp::from_millisecond(at_ms as i64).unwrap().to_string())
     }
 
     #[test]
@@ -86,6 +94,11 @@ mod tests {
     fn a_moment_is_the_same_at_either_end() {
         for (text, expected) in [
             ("7d", "2026-12-26T13:00:00Z"),
+            ("7D", "2026-12-26T13:00:00Z"),
+            ("6m", "2027-01-02T12:54:00Z"),
+            ("6 MIN", "2027-01-02T12:54:00Z"),
+            ("6M", "2026-07-02T13:00:00Z"),
+            ("1y 6M ago", "2025-07-02T13:00:00Z"),
             ("90 minutes ago", "2027-01-02T11:30:00Z"),
             ("2027-01-02 10:30", "2027-01-02T08:30:00Z"),
             ("2027-01-02T10:30:00Z", "2027-01-02T10:30:00Z"),
@@ -97,8 +110,8 @@ mod tests {
 
     #[test]
     fn an_ambiguous_or_impossible_date_is_refused() {
-        for text in ["01/02/2027", "2027-02-30", "soon", "", "2027"] {
-            assert!(read(text, Bound::Start).is_err(), "{text}");
+        for text in ["01/02/2027", "2027-02-30", "soon", "", "2027", "1H30M", "PT6M"] {
+            assert!(read(text, Bound::Start).is_none(), "{text}");
         }
     }
 }

@@ -1,0 +1,27 @@
+//! The values that totals are split by, as members of a record and as a name in a table.
+
+use serde::{Serialize, Serializer};
+use stepfeed_insight::Field;
+
+/// Each value is under its field's name. An unknown one is left out.
+pub(crate) struct GroupRecord<'a> {
+    pub by: &'a [Field],
+    pub values: &'a [Option<String>],
+}
+
+impl Serialize for GroupRecord<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let members = self.by.iter().zip(self.values);
+        serializer.collect_map(members.filter_map(|(by, it)| Some((by.to_string(), it.as_ref()?))))
+    }
+}
+
+impl GroupRecord<'_> {
+    pub(crate) fn name(&self) -> String {
+        let name = |(field, value): (&Field, &Option<String>)| match value {
+            None => format!("(no {field})"),
+            Some(value) => value.clone(),
+        };
+        self.by.iter().zip(self.values).map(name).collect::<Vec<_>>().join(", ")
+    }
+}
