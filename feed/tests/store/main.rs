@@ -4,9 +4,14 @@
 mod bad_files;
 mod cases;
 mod copies;
+mod corrections;
+mod damage;
+mod forgetting;
 mod incremental;
+mod life;
 mod model;
 mod operations;
 mod released;
+mod sharing;
 mod support;
 mod upkeep;

@@ -1,29 +1,15 @@
-//! The store's file: sharing it, failing in it, refusing it, and deleting from it.
+//! The store's file: sharing it, failing in it, and refusing it.
 
 use std::fs;
 use std::path::Path;
 
-use rusqlite::Connection;
-use stepfeed_contract::{ReadRequest, Verdict};
 use stepfeed_feed::{Error, Feed};
 use stepfeed_harnesses::ReadOptions;
 
 use crate::support::{
-    Scratch, T0, TRANSCRIPT, cases, files_below, responses, rows, scan, without_cursors,
+    Scratch, TRANSCRIPT, cases, files_below, responses, rows, run_sql, scan, with_store,
+    without_cursors,
 };
-
-/// A home with three calls, and the closed store `data/store.db` that has read them.
-fn with_store() -> (Scratch, std::path::PathBuf) {
-    let scratch = Scratch::new();
-    scratch.write(TRANSCRIPT, responses([1, 2, 3]));
-    let path = scratch.path("data/store.db");
-    scan(&Feed::open(&path).unwrap(), &scratch.stores());
-    (scratch, path)
-}
-
-fn run_sql(path: &Path, sql: &str) {
-    Connection::open(path).unwrap().execute_batch(sql).unwrap();
-}
 
 #[test]
 fn parallel_scans_agree() {
@@ -91,24 +77,4 @@ fn only_its_owner_can_read_the_store() {
         let mode = scratch.path("data").join(name).metadata().unwrap().permissions().mode();
         assert_eq!(mode & 0o077, 0, "{name}");
     }
-}
-
-#[test]
-fn what_is_forgotten_is_gone_from_the_file_and_does_not_come_back() {
-    let scratch = Scratch::new();
-    scratch.write(TRANSCRIPT, responses([1, 2]).replace("\"m1\"", "\"needle\""));
-    let feed = Feed::open(scratch.path("data/store.db")).unwrap().with_clock(|| T0);
-    scan(&feed, &scratch.stores());
-    assert_eq!(feed.forget(|call| call.occurred_at_ms < T0 + 2_000).unwrap(), 1);
-    scan(&feed, &scratch.stores());
-
-    let left = rows(&feed);
-    assert_eq!(
-        Vec::from_iter(left.iter().map(|it| (&*it.step_ref, &it.verdict))),
-        [("m2", &Verdict::ColdStart)]
-    );
-    assert_eq!(feed.read(&ReadRequest::default()).unwrap().rows, left);
-    drop(feed);
-    let bytes = files_below(&scratch.path("data")).into_values().flatten().collect::<Vec<_>>();
-    assert!(!String::from_utf8_lossy(&bytes).contains("needle"));
 }
