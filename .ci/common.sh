@@ -1,0 +1,65 @@
+# shellcheck shell=bash
+# What the checks share. Sourcing it moves to the top of the checkout.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+top=$PWD
+tools=$top/target/tools
+# A folder with `cases`, `interop` and `tools`, which some checks use if it is there.
+# shellcheck disable=SC2034
+outside=$(realpath --canonicalize-missing "${STEPFEED_OUTSIDE:-../shared}")
+# Each check builds once, so the files for rebuilding would only cost time.
+export CARGO_INCREMENTAL=0
+
+step() { printf '\n==> %s\n' "$*"; "$@"; }
+fail() { echo "$*" >&2; exit 1; }
+
+# need_debian COMMAND [PACKAGE...] installs the packages, or its namesake, if the command is missing.
+need_debian() {
+    command -v "$1" >/dev/null && return
+    (($# > 1)) && shift
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+        -o DPkg::Lock::Timeout=600 "$@"
+}
+
+# need_python NAME==VERSION... installs them below `target`, and puts their commands on PATH.
+need_python() {
+    [[ -x $tools/python/bin/pip ]] || python3 -m venv "$tools/python"
+    "$tools/python/bin/pip" install --quiet "$@"
+    PATH=$tools/python/bin:$PATH
+}
+
+# need_node NAME@VERSION... does the same for npm's packages.
+need_node() {
+    need_debian npm
+    npm install --silent --prefix "$tools/node" "$@"
+    PATH=$tools/node/node_modules/.bin:$PATH
+    export NODE_PATH=$tools/node/node_modules
+}
+
+# need_conda FOLDER NAME=VERSION... installs conda-forge's packages in $tools/FOLDER.
+need_conda() {
+    local prefix=$tools/$1
+    shift
+    [[ -f $prefix/packages && $(<"$prefix/packages") == "$*" ]] && return
+    command -v micromamba >/dev/null || fail "This check needs micromamba, to install $*"
+    rm -rf "$prefix"
+    micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "$@"
+    echo "$*" >"$prefix/packages"
+}
+
+# The checks share these two builds. Cargo picks dependencies' features by the packages that it is
+# given, so a command with `--package` would build many of them again.
+# Every program of the workspace, in target/debug.
+need_debug_build() { step cargo build --locked --workspace --bins --tests; }
+# target/release/stepfeed, as users install it.
+need_release_build() { step cargo build --locked --release; }
+
+# The folders of the crates that are meant for other programs.
+libraries() {
+    local manifest
+    for manifest in */Cargo.toml; do
+        [[ -f ${manifest%/*}/src/lib.rs ]] || continue
+        grep -q '^publish = false' "$manifest" || echo "${manifest%/*}"
+    done
+}
