@@ -18,7 +18,7 @@ fn main() -> Result<(), Box<dyn Error>> {
                 }
             }
             Update::CaughtUp(cursor) => writeln!(stderr(), "caught up through {cursor}")?,
-            Update::Reloading { .. } => writeln!(stderr(), "reloading the history")?,
+            Update::Reloading => writeln!(stderr(), "reloading the history")?,
             Update::Interrupted(why) => writeln!(stderr(), "{why}; trying again")?,
         }
     }

@@ -6,8 +6,8 @@ use std::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use stepfeed_contract::{
-    Method, Notice, ReadReply, ReadRequest, Refusal, Request, SessionsReply, SessionsRequest,
-    StepsReply, StepsRequest, SubscribeRequest, Success,
+    BreaksReply, BreaksRequest, Method, Notice, ReadReply, ReadRequest, Refusal, Request,
+    SessionsReply, SessionsRequest, StepsReply, StepsRequest, SubscribeRequest, Success,
 };
 use ureq::http::Uri;
 use ureq::{Agent, Body};
@@ -75,12 +75,14 @@ impl Client {
         Ok(Notices::new(self.send(Method::Subscribe, request)?))
     }
 
-    /// `usage.steps.announce`, with a `step.finished.v1` event such as `stepfeed-runner-ids` has.
+    /// `usage.steps.announce`, with a [`StepEvent`](crate::runner_ids::StepEvent), an
+    /// [`Announcement`](crate::runner_ids::Announcement) that adds labels to one, or a batch in an
+    /// [`AnnounceRequest`](crate::runner_ids::AnnounceRequest).
     ///
     /// # Errors
-    /// The operation's refusals, or a failed connection. Announcing again is safe.
-    pub fn announce(&self, event: &impl Serialize) -> Result<Notice> {
-        self.call(Method::Announce, event)
+    /// The operation's refusals, or a failed connection. Announcing the same again is safe.
+    pub fn announce(&self, steps: &impl Serialize) -> Result<Notice> {
+        self.call(Method::Announce, steps)
     }
 
     /// `usage.cache.sessions`.
@@ -97,6 +99,29 @@ impl Client {
     /// The operation's refusals, or a failed connection.
     pub fn steps(&self, request: &StepsRequest) -> Result<StepsReply> {
         self.call(Method::Steps, request)
+    }
+
+    /// `usage.cache.breaks`: why the cache broke and what that cost, the costliest first.
+    ///
+    /// ```no_run
+    /// use stepfeed_client::Client;
+    /// use stepfeed_client::contract::{BreaksReply, BreaksRequest};
+    ///
+    /// let client = Client::new("http://127.0.0.1:7837/?token=5ec2e7")?;
+    /// let today: BreaksReply = client.breaks(&BreaksRequest::default())?;
+    /// for found in today.breaks {
+    ///     println!("{}: ${}", found["cause"], found["wasted_usd"]);
+    /// }
+    /// # Ok::<(), stepfeed_client::ClientError>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The operation's refusals, or a failed connection.
+    pub fn breaks<Break: DeserializeOwned>(
+        &self,
+        request: &BreaksRequest,
+    ) -> Result<BreaksReply<Break>> {
+        self.call(Method::Breaks, request)
     }
 
     fn call<R: DeserializeOwned>(&self, method: Method, params: &impl Serialize) -> Result<R> {

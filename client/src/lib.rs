@@ -12,3 +12,5 @@ pub use notices::Notices;
 pub use reader::{Reader, Update};
 /// The requests, replies and rows that the client's methods take and give.
 pub use stepfeed_contract as contract;
+/// The events that [`Client::announce`] sends.
+pub use stepfeed_runner_ids as runner_ids;

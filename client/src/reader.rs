@@ -25,12 +25,9 @@ pub enum Update {
     Rows(Vec<StepRow>),
     /// Every row up to this cursor has been yielded. Keep it to go on from here in another run.
     CaughtUp(Cursor),
-    /// The cursor has expired or is another store's, so the history follows as rows.
-    Reloading {
-        /// If not, there are more sessions than the contract can list, and only the latest 200 of
-        /// each recently active harness follow, with everything that is still in the feed.
-        is_complete: bool,
-    },
+    /// Drop every row that you hold: the whole history follows as rows. The cursor has expired or is
+    /// another store's, or a step was forgotten or has another identity now.
+    Reloading,
     /// The subscription was lost or refused for now. The reader tries again, and loses nothing.
     Interrupted(ClientError),
 }
@@ -73,7 +70,8 @@ impl Client {
     ///     match update? {
     ///         Update::Rows(rows) => steps.extend(rows),
     ///         Update::CaughtUp(cursor) => println!("{} steps through {cursor}", steps.len()),
-    ///         Update::Reloading { .. } | Update::Interrupted(_) => {}
+    ///         Update::Reloading => steps.clear(),
+    ///         Update::Interrupted(_) => {}
     ///     }
     /// }
     /// # Ok::<(), stepfeed_client::ClientError>(())
@@ -172,13 +170,19 @@ impl Reader {
     }
 
     fn reload(&mut self, through: Option<Cursor>) -> Result<Update> {
-        let is_complete;
-        (self.to_reload, is_complete) = match &self.filter {
-            Some(session) => (vec![session.clone()], true),
+        // The cursor is taken before the history, so that whatever changes meanwhile comes after it.
+        let through = match through {
+            Some(through) => through,
+            None => {
+                self.client.read(&ReadRequest { limit: Some(1), ..Default::default() })?.through
+            }
+        };
+        self.to_reload = match &self.filter {
+            Some(session) => vec![session.clone()],
             None => self.client.all_sessions()?,
         };
-        self.after = through.filter(|_| is_complete);
-        Ok(Update::Reloading { is_complete })
+        self.after = Some(through);
+        Ok(Update::Reloading)
     }
 
     fn filter_members(&self) -> (Option<String>, Option<String>) {

@@ -2,8 +2,9 @@
 
 import json
 import sys
+from typing import Any
 
-Step = dict[str, int]
+Step = dict[str, Any]
 Row = dict[str, object]
 
 
@@ -32,19 +33,42 @@ def verdict(step: Step, baseline: Step, first: bool, codex: bool, reads: bool) -
     return band(read, baseline["cache_read"] + added)
 
 
+def cause(verdict: object, previous: Step, step: Step) -> str | None:
+    def differs(*names: str) -> bool:
+        known = [name for name in names if name in previous and name in step]
+        return any(previous[name] != step[name] for name in known)
+
+    if verdict not in ("warning", "bust", "full_bust"):
+        return None
+    if differs("provider", "model", "account_ref"):
+        return "account_or_model_changed"
+    ended, lifetime = previous.get("finished_at_ms"), previous.get("cache_ttl_ms")
+    can_expire = verdict != "warning" and ended is not None and lifetime is not None
+    if can_expire and step.get("started_at_ms", ended) - ended > lifetime:
+        return "cache_expired"
+    if differs("tools_digest", "system_digest"):
+        return "tools_or_system_changed"
+    if differs("view_version"):
+        return "view_changed"
+    return "signed_floor_moved" if differs("signed_floor") else "unexplained"
+
+
 def judge_session(harness: str, steps: list[Step]) -> Row:
     reads = any(step.get("cache_read") for step in steps)
     rows: dict[int, Row] = {}
     baseline: Step = {}
+    previous: Step = {}
     for at, step in sorted(enumerate(steps), key=lambda it: it[1]["occurred_at_ms"]):
         row = rows[at] = verdict(step, baseline, not rows, harness == "codex", reads)
         row["prompt_dropped"] = dropped = prompt(baseline) - prompt(step) >= 15_000
         now, before = step.get("request_body_len"), baseline.get("request_body_len")
         if dropped and now is not None and before is not None:
             row["request_size"] = "smaller" if now < before else "not_smaller"
+        row["cause"] = cause(row["verdict"], previous, step)
+        previous = step
         if "cache_read" in step:
             baseline = step
-    names = ("verdict", "retention", "prompt_dropped", "request_size")
+    names = ("verdict", "retention", "prompt_dropped", "request_size", "cause")
     return {name: [rows[at].get(name) for at in sorted(rows)] for name in names}
 
 

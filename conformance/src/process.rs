@@ -16,7 +16,7 @@ const MAX_LINE_BYTES: u64 = 16 << 20;
 /// After this many timeouts the other vectors fail untried, so that a stuck run still ends soon.
 const MAX_TIMEOUTS: u32 = 3;
 /// How long to wait for the pipes of an ended adapter to close. A child of its own may hold them.
-const LAST_WORDS: Duration = Duration::from_secs(2);
+const PIPE_CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// An adapter: a program that greets with one line, and then answers each line with one line.
 ///
@@ -103,7 +103,7 @@ impl Implementation for Process {
         let Some(mut running) = self.running.take() else { return Ok(()) };
         running.requests = None;
         let status = running.exit_status(self.timeout);
-        if running.lines.recv_timeout(LAST_WORDS).is_ok() {
+        if running.lines.recv_timeout(PIPE_CLOSE_TIMEOUT).is_ok() {
             return Err("the adapter wrote a line that answers no request".into());
         }
         match status {
@@ -175,7 +175,7 @@ impl Drop for Running {
     fn drop(&mut self) {
         _ = self.child.kill();
         _ = self.child.wait();
-        poll(LAST_WORDS, || self.stderr.is_finished().then_some(()));
+        poll(PIPE_CLOSE_TIMEOUT, || self.stderr.is_finished().then_some(()));
     }
 }
 

@@ -1,7 +1,7 @@
 //! The history operations, which reach back past the feed's window.
 
 use crate::request::page_size;
-use crate::{Refusal, StepRow};
+use crate::{HistoryStep, Refusal, RefusalCode, SessionFilter};
 
 wire_object! {
     /// The parameters of `usage.cache.sessions`.
@@ -18,6 +18,10 @@ wire_object! {
         harness?: String,
         /// The most sessions to return: 50 by default, and [`SessionsRequest::MAX_LIMIT`] at most.
         limit?: u32,
+        /// List in the order of harness and session instead, from the name after this one. New steps
+        /// do not change that order, so its pages reach every session. Start with two empty strings,
+        /// and go on from the last of each full page. This member is stepfeed's addition.
+        after_name?: SessionFilter,
     }
 }
 
@@ -39,13 +43,13 @@ wire_object! {
     pub struct SessionsReply {
         /// The bound that was applied.
         since_ms: u64,
-        /// The most recently active comes first.
+        /// The most recently active comes first, unless `after_name` was given.
         sessions: Vec<SessionSummary>,
     }
 }
 
 wire_object! {
-    /// One session, summed over all its steps.
+    /// One session, summed over its steps from `since_ms` on.
     pub struct SessionSummary {
         /// The agent.
         harness: String,
@@ -77,8 +81,10 @@ wire_object! {
         session: String,
         /// The most steps to return: 200 by default, and [`StepsRequest::MAX_LIMIT`] at most.
         limit?: u32,
+        /// Of the newest `limit` steps, return only those whose `cursor` is above this.
+        after_cursor?: u64,
         /// Consider only this many of the oldest steps. To page back, pass the last reply's
-        /// `earlier_steps`. This member is stepfeed's addition.
+        /// `earlier_count`. This member is stepfeed's addition.
         before?: u64,
     }
 }
@@ -90,8 +96,9 @@ impl StepsRequest {
     /// Returns the page size.
     ///
     /// # Errors
-    /// `invalid_request` for a limit of 0, and `range_too_large`.
+    /// `invalid_request` for a limit of 0 or an empty session, and `range_too_large`.
     pub fn validate(&self) -> Result<usize, Refusal> {
+        check_session(&self.session)?;
         page_size(self.limit, 200, Self::MAX_LIMIT)
     }
 }
@@ -104,8 +111,19 @@ wire_object! {
         /// The session's id.
         session: String,
         /// The newest steps, oldest first.
-        steps: Vec<StepRow>,
-        /// How many steps come before these.
-        earlier_steps: u64,
+        steps: Vec<HistoryStep>,
+        /// Whether the session has steps before the newest `limit`.
+        earlier_steps: bool,
+        /// How many of its steps have no time, and so no place among these.
+        undated_steps: u64,
+        /// How many steps come before the newest `limit`. This member is stepfeed's addition.
+        earlier_count?: u64,
+    }
+}
+
+pub(crate) fn check_session(session: &str) -> Result<(), Refusal> {
+    match session {
+        "" => Err(Refusal::new(RefusalCode::InvalidRequest, "session cannot be empty")),
+        _ => Ok(()),
     }
 }

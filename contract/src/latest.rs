@@ -28,6 +28,11 @@ impl LatestRows {
         self.by_harness.entry(row.harness.clone()).or_default().insert(row.step_ref.clone(), row)
     }
 
+    /// Drops every row, as a reader must before it reloads the history.
+    pub fn clear(&mut self) {
+        self.by_harness.clear();
+    }
+
     /// The last row of one step.
     pub fn get(&self, harness: &str, step_ref: &str) -> Option<&StepRow> {
         self.by_harness.get(harness)?.get(step_ref)

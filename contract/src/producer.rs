@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use crate::StepRow;
+use crate::row::APPLIED_TIERS;
 
 /// Why a row must not be sent.
 #[derive(Debug, thiserror::Error)]
@@ -20,18 +21,31 @@ pub enum InvalidRow {
     /// `prompt` is not the sum of its three parts.
     #[error("prompt is not the sum of input, cache_read and cache_write")]
     PromptIsNotTheSum,
+    /// `service_tier_applied` has a value that the contract does not allow there, such as `flex`.
+    #[error("service_tier_applied is neither fast nor ultrafast")]
+    AppliedTier,
+    /// A step that did not miss has a cause.
+    #[error("only a warning, a bust or a full_bust has a cause")]
+    CauseWithoutMiss,
 }
 
-/// Checks that a row's counts agree with each other.
+/// Checks that a row's members agree with each other.
 ///
 /// # Errors
-/// If `reasoning` is above `output`, or `prompt` is not the sum of its parts.
+/// If `reasoning` is above `output`, `prompt` is not the sum of its parts, or the row has a tier or
+/// a cause that it may not have.
 pub fn check_row(row: &StepRow) -> Result<(), InvalidRow> {
     if row.reasoning.zip(row.output).is_some_and(|(reasoning, output)| reasoning > output) {
         return Err(InvalidRow::ReasoningAboveOutput);
     }
     if row.tokens().checked_prompt() != Some(row.prompt) {
         return Err(InvalidRow::PromptIsNotTheSum);
+    }
+    if row.service_tier_applied.as_deref().is_some_and(|tier| !APPLIED_TIERS.contains(&tier)) {
+        return Err(InvalidRow::AppliedTier);
+    }
+    if row.cause.is_some() && !row.verdict.is_miss() {
+        return Err(InvalidRow::CauseWithoutMiss);
     }
     Ok(())
 }

@@ -83,17 +83,20 @@ wire_object! {
     }
 }
 
-/// One session of one harness, matched exactly.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct SessionFilter {
-    /// The rows' `harness`.
-    pub harness: String,
-    /// The rows' `session`.
-    pub session: String,
+wire_object! {
+    /// One session of one harness, matched exactly.
+    #[derive(Default, Eq, PartialOrd, Ord, Hash)]
+    #[serde(deny_unknown_fields)]
+    pub struct SessionFilter {
+        /// The rows' `harness`.
+        harness: String,
+        /// The rows' `session`.
+        session: String,
+    }
 }
 
 impl SessionFilter {
-    fn from_halves(
+    pub(crate) fn from_halves(
         harness: &Option<String>,
         session: &Option<String>,
     ) -> Result<Option<Self>, Refusal> {

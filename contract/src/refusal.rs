@@ -11,7 +11,8 @@ open_set! {
         InvalidRequest = "invalid_request",
         /// The `limit` is above the operation's maximum.
         RangeTooLarge = "range_too_large",
-        /// Rows after the cursor have left the feed. Comes with the newest cursor.
+        /// Rows after the cursor have left the feed, or rows before it are gone. Comes with the
+        /// newest cursor.
         CursorExpired = "cursor_expired",
         /// The caller is not admitted.
         NotPermitted = "not_permitted",
@@ -21,6 +22,8 @@ open_set! {
         Draining = "draining",
         /// The provider has no such method.
         UnknownMethod = "unknown_method",
+        /// The provider can have no steps of this harness.
+        UnknownHarness = "unknown_harness",
         /// An ending: the subscriber fell behind. Comes with the last cursor notified.
         Lagged = "lagged",
         /// An ending: the caller cancelled.

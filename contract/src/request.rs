@@ -14,12 +14,14 @@ open_set! {
         Read = "usage.steps.read",
         /// Takes a [`SubscribeRequest`](crate::SubscribeRequest).
         Subscribe = "usage.steps.subscribe",
-        /// Takes a runner's `step.finished.v1` event. This one is stepfeed's addition.
+        /// Takes a runner's `step.finished.v1` events. This one is stepfeed's addition.
         Announce = "usage.steps.announce",
         /// Takes a [`SessionsRequest`](crate::SessionsRequest).
         Sessions = "usage.cache.sessions",
         /// Takes a [`StepsRequest`](crate::StepsRequest).
         Steps = "usage.cache.steps",
+        /// Takes a [`BreaksRequest`](crate::BreaksRequest). This one is stepfeed's addition.
+        Breaks = "usage.cache.breaks",
     }
 }
 
@@ -55,8 +57,9 @@ impl<'a> Request<'a> {
     /// `malformed`, unless the body is one object of `method` and `params`.
     pub fn decode(body: &'a [u8]) -> Result<Self, Refusal> {
         let mut json = serde_json::Deserializer::from_slice(body);
+        let object = ObjectOnly { inner: &mut json, names_members: true };
         let Envelope::<&RawValue> { method, params } =
-            Envelope::deserialize(ObjectOnly(&mut json)).map_err(malformed)?;
+            Envelope::deserialize(object).map_err(malformed)?;
         json.end().map_err(malformed)?;
         Ok(Self { method, params: params.map_or("{}", RawValue::get) })
     }
@@ -97,7 +100,8 @@ impl<'de, R: Deserialize<'de>> Deserialize<'de> for Success<R> {
             result: R,
         }
 
-        Members::deserialize(ObjectOnly(deserializer)).map(|Members { result }| Self { result })
+        let object = ObjectOnly { inner: deserializer, names_members: false };
+        Members::deserialize(object).map(|Members { result }| Self { result })
     }
 }
 

@@ -42,6 +42,8 @@ impl Tokens {
 }
 
 /// One model call: a [`StepRow`](crate::StepRow) less its cursor and its judgement.
+///
+/// The contract adds members within its version, so end a literal with `..Step::default()`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Step {
     /// The agent that made the call, or a runner's module id.
@@ -60,7 +62,8 @@ pub struct Step {
     pub provider: Option<String>,
     /// The model's id.
     pub model: Option<String>,
-    /// The tier asked for, unless it is the standard one.
+    /// The tier asked for, unless it is the standard one. A row has it only if it is `fast` or
+    /// `ultrafast`.
     pub service_tier_applied: Option<String>,
     /// The tier that the provider says it served.
     pub service_tier_served: Option<String>,
@@ -72,4 +75,32 @@ pub struct Step {
     pub context_limit: Option<u64>,
     /// The size of the request, in bytes.
     pub request_body_len: Option<u64>,
+    /// The agent's id for the message, unique only within its session.
+    pub message_id: Option<String>,
+    /// When the request was sent, in Unix milliseconds.
+    pub started_at_ms: Option<u64>,
+    /// When its response ended.
+    pub finished_at_ms: Option<u64>,
+    /// The shortest lifetime that the request asked the cache for.
+    pub cache_ttl_ms: Option<u64>,
+    /// `true` if the cache has no lifetime that can be proved. Never `false`.
+    pub cache_implicit: Option<bool>,
+    /// Whether the request was sent only to keep the cache alive.
+    pub warm_up: Option<bool>,
+    /// A hash of the account and its credential: 64 lower-case hex digits.
+    pub account_ref: Option<String>,
+    /// A digest of the tool definitions. It compares within one runner and session.
+    pub tools_digest: Option<String>,
+    /// A digest of the system prompt, likewise.
+    pub system_digest: Option<String>,
+    /// Which compaction of the conversation was sent. 0 is none.
+    pub view_version: Option<u64>,
+    /// The id of the runner's newest signed floor.
+    pub signed_floor: Option<String>,
+    /// The time from sending the request to the last of the response's content.
+    pub sent_to_last_content_ms: Option<u64>,
+    /// The time from the first of that content to the last.
+    pub first_to_last_content_ms: Option<u64>,
+    /// The decision that routed the run.
+    pub route_decision_id: Option<String>,
 }

@@ -1,6 +1,6 @@
 //! The verdict rules, V1 to V9.
 
-use crate::{RequestSize, Step, Tokens, Verdict};
+use crate::{CauseFacts, MissCause, RequestSize, Step, Tokens, Verdict};
 
 /// A prompt this many tokens below the baseline's, or more, has dropped (V8).
 pub const PROMPT_DROP_TOKENS: u64 = 15_000;
@@ -18,6 +18,8 @@ pub struct Judgement {
     pub prompt_dropped: bool,
     /// On a drop, whether the request body shrank too.
     pub request_size: Option<RequestSize>,
+    /// Why the step missed, if it did.
+    pub cause: Option<MissCause>,
 }
 
 /// Judges the steps of one session, one at a time and in time order.
@@ -54,7 +56,7 @@ impl Judge {
         Self { is_codex: harness == "codex", session_reads_cache, is_first: true, baseline: None }
     }
 
-    /// Judges the session's next step.
+    /// Judges the session's next step by its counts. That leaves `cause` to [`MissCause::of`].
     pub fn judge(&mut self, tokens: &Tokens, request_body_len: Option<u64>) -> Judgement {
         let (verdict, retention) = self.verdict(tokens);
         let dropped_from = self.baseline.filter(|baseline| {
@@ -71,7 +73,8 @@ impl Judge {
         if tokens.cache_read.is_some() {
             self.baseline = Some(Baseline { tokens: *tokens, request_body_len });
         }
-        Judgement { verdict, retention, prompt_dropped: dropped_from.is_some(), request_size }
+        let prompt_dropped = dropped_from.is_some();
+        Judgement { verdict, retention, prompt_dropped, request_size, cause: None }
     }
 
     fn verdict(&self, tokens: &Tokens) -> (Verdict, Option<f64>) {
@@ -124,7 +127,7 @@ fn band(read: u64, expected: f64) -> (Verdict, Option<f64>) {
     (verdict, Some(retention))
 }
 
-/// Judges all the steps of one session, and returns the judgements in the order given.
+/// Judges all the steps of one session, causes included, and answers in the order given.
 ///
 /// The steps need not be in time order. Those of equal time are taken in the order given.
 pub fn judge_session(steps: &[Step]) -> Vec<Judgement> {
@@ -135,8 +138,12 @@ pub fn judge_session(steps: &[Step]) -> Vec<Judgement> {
     let mut judgements = vec![Judgement::default(); steps.len()];
     let mut by_time: Vec<_> = steps.iter().zip(&mut judgements).collect();
     by_time.sort_by_key(|(step, _)| step.occurred_at_ms);
+    let mut previous = CauseFacts::default();
     for (step, judgement) in by_time {
+        let facts = step.into();
         *judgement = judge.judge(&step.tokens, step.request_body_len);
+        judgement.cause = MissCause::of(&judgement.verdict, &previous, &facts);
+        previous = facts;
     }
     judgements
 }

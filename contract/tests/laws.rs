@@ -4,7 +4,9 @@
 use proptest::option::of;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use stepfeed_contract::{Cursor, Judge, Step, StepRow, Tokens, check_row, judge_session};
+use stepfeed_contract::{
+    Cursor, Judge, Judgement, Step, StepRow, Tokens, check_row, judge_session,
+};
 
 fn session() -> impl Strategy<Value = Vec<Step>> {
     let count = || of(prop_oneof![Just(0), 0..40_000_u64]);
@@ -57,6 +59,15 @@ proptest! {
         }
         let resumed: Vec<_> =
             after.iter().map(|step| judge.judge(&step.tokens, step.request_body_len)).collect();
-        prop_assert_eq!(&resumed[..], &judge_session(&steps)[split..]);
+        let whole = judge_session(&steps).into_iter().map(|it| Judgement { cause: None, ..it });
+        prop_assert_eq!(resumed, whole.skip(split).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn each_miss_has_a_cause_and_nothing_else_does(steps in session()) {
+        for Judgement { verdict, cause, .. } in judge_session(&steps) {
+            let is_miss = ["warning", "bust", "full_bust"].contains(&verdict.as_str());
+            prop_assert_eq!(cause.is_some(), is_miss);
+        }
     }
 }

@@ -8,7 +8,8 @@ use proptest::test_runner::RngSeed;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use stepfeed_contract::{
-    Cursor, Judgement, ReadReply, ReadRequest, Step, StepRow, SubscribeRequest, Tokens,
+    Cursor, HistoryStep, Judgement, ReadReply, ReadRequest, Step, StepRow, StepSource,
+    SubscribeRequest, Tokens,
 };
 
 fn comes_back<Theirs, Ours>(value: &Ours)
@@ -38,7 +39,8 @@ where
 prop_compose! {
     fn row()(
         [cursor, harness, step_ref, session] in prop::array::uniform(text()),
-        [run_id, provider, model, applied, served, finish] in prop::array::uniform(of(text())),
+        [run_id, provider, model, served, finish] in prop::array::uniform(of(text())),
+        applied in of(word(&["fast", "ultrafast", "flex"])),
         [input, cache_read, cache_write, cache_write_5m, cache_write_1h, output, reasoning,
             context_limit, request_body_len] in any::<[Option<u64>; 9]>(),
         occurred_at_ms in any::<u64>(),
@@ -54,10 +56,10 @@ prop_compose! {
         let step = Step {
             harness, source, step_ref, session, run_id, occurred_at_ms, provider, model,
             service_tier_applied: applied, service_tier_served: served, tokens, finish,
-            context_limit, request_body_len,
+            context_limit, request_body_len, ..Step::default()
         };
         let retention = quotient.map(|(read, expected)| f64::from(read) / f64::from(expected));
-        let judgement = Judgement { verdict, retention, prompt_dropped, request_size };
+        let judgement = Judgement { verdict, retention, prompt_dropped, request_size, cause: None };
         StepRow::new(Cursor::new(cursor), step, judgement)
     }
 }
@@ -68,6 +70,24 @@ proptest! {
     #[test]
     fn rows(row in row()) {
         comes_back::<reference::StepRow, _>(&row);
+        reference::StepRow::check_closed(&serde_json::to_value(&row)?)?;
+    }
+
+    #[test]
+    fn members_that_it_does_not_know_leave_the_rest_as_it_was(row in row()) {
+        let mut newer = row.clone();
+        (newer.system_digest, newer.cause) = (Some("9f2c".into()), Some("unexplained".into()));
+        let theirs: reference::StepRow = serde_json::from_str(&serde_json::to_string(&newer)?)?;
+        prop_assert_eq!(serde_json::to_string(&theirs)?, serde_json::to_string(&row)?);
+    }
+
+    #[test]
+    fn the_history_loses_only_a_rows_cursor(mut row in row(), is_announced: bool, number: u64) {
+        row.source = if is_announced { StepSource::Runner } else { StepSource::File };
+        let sent = serde_json::to_string(&HistoryStep::new(number, row.clone()))?;
+        let back = serde_json::from_str::<HistoryStep>(&sent)?.into_row(&row.harness, &row.session);
+        row.cursor = Cursor::new(number.to_string());
+        prop_assert_eq!(back, row);
     }
 
     #[test]

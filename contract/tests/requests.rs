@@ -2,8 +2,8 @@
 #![cfg(test)]
 
 use stepfeed_contract::{
-    InvalidRow, Method, Notice, ReadReply, ReadRequest, Refusal, RefusalCode, Request,
-    SessionsRequest, StepsRequest, Success, check_row_json,
+    BreaksRequest, InvalidRow, Method, Notice, ReadReply, ReadRequest, Refusal, RefusalCode,
+    Request, SessionsRequest, StepsRequest, Success, check_row_json,
 };
 
 fn page_size(body: &str) -> Result<usize, RefusalCode> {
@@ -12,6 +12,7 @@ fn page_size(body: &str) -> Result<usize, RefusalCode> {
         match request.method {
             Method::Sessions => request.params::<SessionsRequest>()?.validate(),
             Method::Steps => request.params::<StepsRequest>()?.validate(),
+            Method::Breaks => request.params::<BreaksRequest>()?.validate().map(|(limit, _)| limit),
             _ => request.params::<ReadRequest>()?.validate().map(|(limit, _)| limit),
         }
     };
@@ -34,6 +35,12 @@ fn parameters_are_validated() {
         (Method::Sessions, r#"{"limit":201}"#, Err(RangeTooLarge)),
         (Method::Steps, r#"{"harness":"pi","session":"s"}"#, Ok(200)),
         (Method::Steps, r#"{"harness":"pi"}"#, Err(Malformed)),
+        (Method::Steps, r#"{"harness":"pi","session":""}"#, Err(InvalidRequest)),
+        (Method::Steps, r#"{"harness":"pi","session":"s","after_cursor":"7"}"#, Err(Malformed)),
+        (Method::Breaks, r#"{"harness":"pi","session":"s","limit":1000}"#, Ok(1000)),
+        (Method::Breaks, r#"{"since_ms":0,"limit":1001}"#, Err(RangeTooLarge)),
+        (Method::Breaks, r#"{"session":"s"}"#, Err(InvalidRequest)),
+        (Method::Breaks, r#"{"harness":"pi","session":""}"#, Err(InvalidRequest)),
     ] {
         let body = format!(r#"{{"method":"{method}","params":{params}}}"#);
         assert_eq!(page_size(&body), expected, "{body}");
@@ -48,6 +55,20 @@ fn the_envelope_is_one_closed_object() {
 }
 
 #[test]
+fn a_wrong_value_is_refused_with_its_members_name() {
+    for (params, member) in [
+        (r#"{"limit":1.5}"#, "`limit`: invalid type: floating point"),
+        (r#"{"limit":1,"after":7}"#, "`after`: invalid type: integer"),
+        ("[]", "invalid type: sequence, expected a JSON object"),
+    ] {
+        let body = format!(r#"{{"method":"usage.steps.read","params":{params}}}"#);
+        let refusal =
+            Request::decode(body.as_bytes()).unwrap().params::<ReadRequest>().unwrap_err();
+        assert!(refusal.message.starts_with(member), "{refusal}");
+    }
+}
+
+#[test]
 fn arrays_are_not_objects() {
     assert!(serde_json::from_str::<Notice>(r#"["c1"]"#).is_err());
     assert!(serde_json::from_str::<ReadReply>(r#"[[],null,"c1"]"#).is_err());
@@ -56,7 +77,7 @@ fn arrays_are_not_objects() {
 }
 
 #[test]
-fn producers_are_held_to_their_counts() {
+fn producers_are_held_to_the_rules() {
     let check = |counts: &str| {
         let row = format!(
             r#"{{"cursor":"c","harness":"h","source":"file","step_ref":"r","session":"s",
@@ -70,5 +91,10 @@ fn producers_are_held_to_their_counts() {
         Err(InvalidRow::ReasoningAboveOutput)
     ));
     assert!(matches!(check(r#""input":2,"prompt":3"#), Err(InvalidRow::PromptIsNotTheSum)));
+    assert!(check(r#""prompt":0,"service_tier_applied":"ultrafast""#).is_ok());
+    let flex = check(r#""prompt":0,"service_tier_applied":"flex""#);
+    assert!(matches!(flex, Err(InvalidRow::AppliedTier)));
+    let cause = check(r#""prompt":0,"cause":"unexplained""#);
+    assert!(matches!(cause, Err(InvalidRow::CauseWithoutMiss)));
     assert!(matches!(check(r#""input":2"#), Err(InvalidRow::Undecodable(_))));
 }

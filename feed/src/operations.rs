@@ -1,13 +1,10 @@
 //! The provider's operations, and choosing one for a request.
 
 use serde::Serialize;
-use stepfeed_call::Call;
-use stepfeed_call::limits::{MAX_TEXT_BYTES, MAX_TIME_MS, MAX_TOKENS, is_believable};
 use stepfeed_contract::{
-    Method, Notice, ReadReply, ReadRequest, Refusal, RefusalCode, Request, SessionsReply, Step,
+    Method, Notice, ReadReply, ReadRequest, Refusal, RefusalCode, Request, SessionsReply,
     StepsReply,
 };
-use stepfeed_runner_ids::StepEvent;
 
 use crate::error::Result;
 use crate::feed::Feed;
@@ -20,7 +17,7 @@ use crate::store::{sessions, window};
 pub enum Reply {
     /// Of `usage.steps.read`.
     Read(ReadReply),
-    /// Of `usage.steps.announce`: the newest cursor, now that the step is in.
+    /// Of `usage.steps.announce`: the newest cursor, now that the steps are in.
     Announced(Notice),
     /// Of `usage.cache.sessions`.
     Sessions(SessionsReply),
@@ -42,7 +39,8 @@ impl Feed {
     /// ```
     ///
     /// # Errors
-    /// The operation's refusals; `unknown_method` for any other method, and for a subscription.
+    /// The operation's refusals; `unknown_method` for any other method, for a subscription, and
+    /// for `usage.cache.breaks`, whose prices and causes a server adds.
     pub fn answer(&self, request: &Request<'_>) -> Result<Reply> {
         self.repairing(|| self.dispatch(request))
     }
@@ -50,10 +48,10 @@ impl Feed {
     fn dispatch(&self, request: &Request<'_>) -> Result<Reply> {
         Ok(match &request.method {
             Method::Read => Reply::Read(self.read(&request.params()?)?),
-            Method::Announce => Reply::Announced(self.announce(request.params()?)?),
+            Method::Announce => Reply::Announced(self.announce_all(request.params()?)?),
             Method::Sessions => Reply::Sessions(self.sessions(&request.params()?)?),
             Method::Steps => Reply::Steps(self.steps(&request.params()?)?),
-            Method::Subscribe | Method::Other(_) => {
+            Method::Subscribe | Method::Breaks | Method::Other(_) => {
                 return Err(Refusal::new(RefusalCode::UnknownMethod, "no such method").into());
             }
         })
@@ -94,36 +92,6 @@ impl Feed {
         let next = rows.last().filter(|_| records.len() > limit).map(|row| row.cursor.clone());
         Ok(ReadReply { rows, next, through })
     }
-
-    /// `usage.steps.announce`. The step is served at once, until the agent's own record replaces it.
-    ///
-    /// # Errors
-    /// `invalid_request`, if the event gives no identity, its values are absurd, or its identity
-    /// was announced with other values.
-    pub fn announce(&self, event: StepEvent) -> Result<Notice> {
-        let order = event.seq;
-        let step = event.into_step().map_err(|error| invalid(error.to_string()))?;
-        let call = announced_call(step)?;
-        if !self.commit(|writer| writer.announce(call, order))? {
-            return Err(invalid("this step was already announced with other values").into());
-        }
-        Ok(Notice { through: self.through()? })
-    }
-}
-
-fn announced_call(step: Step) -> Result<Call> {
-    let tokens = step.tokens;
-    if !is_believable(&tokens) {
-        return Err(invalid(format!("a token count can be {MAX_TOKENS} at most")).into());
-    }
-    if step.occurred_at_ms >= MAX_TIME_MS {
-        return Err(invalid("finished_at_ms is not a time in Unix milliseconds").into());
-    }
-    let call = Call::from(step);
-    if call.labels.texts().chain([&call.step_ref]).any(|text| text.len() > MAX_TEXT_BYTES) {
-        return Err(invalid(format!("a name can have {MAX_TEXT_BYTES} bytes at most")).into());
-    }
-    Ok(call)
 }
 
 fn invalid(message: impl Into<String>) -> Refusal {

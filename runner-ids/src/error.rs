@@ -21,4 +21,18 @@ pub enum InvalidEvent {
     /// The reasoning is said to be a part of the output, and is larger.
     #[error("`reasoning_tokens` is above `output_tokens`")]
     ReasoningAboveOutput,
+    /// A digest or a floor's id is empty, too long, or has a space or a character beyond ASCII.
+    #[error("`{member}` must be 1 to {most} visible ASCII characters")]
+    NotVisibleAscii {
+        /// The member's name.
+        member: &'static str,
+        /// Its greatest length.
+        most: usize,
+    },
+    /// `account_ref` is not a hash.
+    #[error("`account_ref` must be 64 lower-case hex digits")]
+    AccountRef,
+    /// The content is said to have taken longer than the request that it is a part of.
+    #[error("`first_to_last_content_ms` is above `sent_to_last_content_ms`")]
+    ContentLongerThanRequest,
 }

@@ -1,5 +1,6 @@
 //! The identity rules, R1 to R3.
 
+use crate::text::{filled, is_made_of};
 use crate::triple::check_attempt;
 use crate::{InvalidEvent, StepEvent, StepTriple};
 
@@ -26,8 +27,10 @@ impl StepEvent {
             return Err(InvalidEvent::AttemptId);
         }
         if let Some(step_ref) = &self.harness_step_ref {
+            // Both generations of opencode keep their calls in the store that is read as `opencode`.
+            let harness = if self.harness == "opencode2" { "opencode" } else { &self.harness };
             return Ok(Identity {
-                harness: filled("harness", self.harness.clone())?,
+                harness: filled("harness", harness.to_owned())?,
                 step_ref: filled("harness_step_ref", step_ref.clone())?,
             }); // R1
         }
@@ -40,10 +43,5 @@ impl StepEvent {
 }
 
 fn is_attempt_id(id: &str) -> bool {
-    (1..=MAX_ATTEMPT_ID_LEN).contains(&id.len())
-        && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'))
-}
-
-pub(crate) fn filled(member: &'static str, text: String) -> Result<String, InvalidEvent> {
-    if text.is_empty() { Err(InvalidEvent::Empty(member)) } else { Ok(text) }
+    is_made_of(id, 1..=MAX_ATTEMPT_ID_LEN, |it| it.is_ascii_alphanumeric() || b"_-".contains(it))
 }

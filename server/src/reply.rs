@@ -17,9 +17,10 @@ impl HttpError {
 impl From<Refusal> for HttpError {
     fn from(refusal: Refusal) -> Self {
         let status = match refusal.code {
-            RefusalCode::Malformed | RefusalCode::InvalidRequest | RefusalCode::RangeTooLarge => {
-                StatusCode::BAD_REQUEST
-            }
+            RefusalCode::Malformed
+            | RefusalCode::InvalidRequest
+            | RefusalCode::UnknownHarness
+            | RefusalCode::RangeTooLarge => StatusCode::BAD_REQUEST,
             RefusalCode::NotPermitted => StatusCode::FORBIDDEN,
             RefusalCode::UnknownMethod => StatusCode::NOT_FOUND,
             RefusalCode::CursorExpired => StatusCode::GONE,

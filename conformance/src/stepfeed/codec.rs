@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use stepfeed_contract as wire;
 use stepfeed_contract::{Method, Refusal, Request};
 
-use super::refused;
+use super::members::refused;
 use crate::Breakdown;
 
 pub(super) fn recode(input: &Value) -> Result<Value, Breakdown> {
@@ -16,6 +16,7 @@ pub(super) fn recode(input: &Value) -> Result<Value, Breakdown> {
         "SubscribeRequest" => request(Method::Subscribe, json, wire::SubscribeRequest::validate),
         "SessionsRequest" => request(Method::Sessions, json, wire::SessionsRequest::validate),
         "StepsRequest" => request(Method::Steps, json, wire::StepsRequest::validate),
+        "BreaksRequest" => request(Method::Breaks, json, wire::BreaksRequest::validate),
         "StepRow" => value::<wire::StepRow>(json),
         "ReadReply" => value::<wire::ReadReply>(json),
         "SessionsReply" => value::<wire::SessionsReply>(json),
@@ -23,6 +24,7 @@ pub(super) fn recode(input: &Value) -> Result<Value, Breakdown> {
         "Notice" => value::<wire::Notice>(json),
         "Refusal" => value::<Refusal>(json),
         "Verdict" => value::<wire::Verdict>(json),
+        "MissCause" => value::<wire::MissCause>(json),
         "StepSource" => value::<wire::StepSource>(json),
         "RequestSize" => value::<wire::RequestSize>(json),
         other => Err(format!("there is no type {other}").into()),

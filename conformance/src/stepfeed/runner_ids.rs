@@ -2,9 +2,9 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use stepfeed_runner_ids::{StepEvent, StepTriple};
+use stepfeed_runner_ids::{AnnounceRequest, PiMessage, StepEvent, StepTriple};
 
-use super::{refused, step_members, token_members};
+use super::members::{column, refused, step_members, step_of, token_members};
 use crate::Breakdown;
 
 pub(super) fn decode_event(input: &Value) -> Result<Value, Breakdown> {
@@ -22,6 +22,29 @@ pub(super) fn event_to_step(input: &Value) -> Result<Value, Breakdown> {
             "step": step_members(step)?,
         }),
     })
+}
+
+pub(super) fn decode_announcement(input: &Value) -> Result<Value, Breakdown> {
+    Ok(match AnnounceRequest::deserialize(input) {
+        Ok(AnnounceRequest { batch }) => json!({
+            "seq": column(&batch, |it| it.event.seq),
+            "labels": column(&batch, |it| json!(it.labels)),
+        }),
+        Err(error) => refused(&error, "code", "malformed"),
+    })
+}
+
+pub(super) fn format_pi_message(input: &Value) -> Result<Value, Breakdown> {
+    let text = |name| input[name].as_str().ok_or("a name is missing");
+    let step = step_of(input)?;
+    let message = PiMessage {
+        entry_id: text("entry_id")?,
+        at_ms: step.occurred_at_ms,
+        provider: text("provider")?,
+        model: text("model")?,
+        tokens: step.tokens,
+    };
+    Ok(json!({"step_ref": message.to_string()}))
 }
 
 pub(super) fn format_triple(input: &Value) -> Result<Value, Breakdown> {

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 use stepfeed_zoo_adapter::{Error, MESSAGES_FILE, SkipReason, TASK_FILES, Task, UnknownKinds};
 
-use super::{column, refused, token_members};
+use super::members::{column, refused, token_members};
 use crate::Breakdown;
 
 pub(super) fn read_task(input: &Value) -> Result<Value, Breakdown> {

@@ -1,9 +1,10 @@
-//! Tests of the runner itself, on vectors about a vending machine.
+//! Tests of the runner itself, on vectors about a vending machine, and of what our vectors catch.
 #![cfg(test)]
 
 #[cfg(unix)]
 mod adapters;
 mod command;
+mod faulty;
 mod judging;
 mod loading;
 

@@ -4,7 +4,7 @@
 //! lack it. A released number is never changed or used again. Tags below 7 take the least room.
 
 use stepfeed_call::{Call, CallKind, Events, Labels};
-use stepfeed_contract::{Judgement, RequestSize, Tokens, Verdict};
+use stepfeed_contract::{Judgement, MissCause, RequestSize, Tokens, Verdict};
 
 use super::record::Record;
 use super::tagged::{Decoder, Encoder, Stored, numbered, tagged};
@@ -62,6 +62,7 @@ tagged!(Judgement {
     0 => retention,
     1 => prompt_dropped,
     2 => request_size,
+    3 => cause,
 } elsewhere { verdict });
 
 tagged!(Record {
@@ -99,4 +100,13 @@ numbered!(Verdict {
 numbered!(RequestSize {
     0 => Smaller,
     1 => NotSmaller,
+} else Other);
+
+numbered!(MissCause {
+    0 => Unexplained,
+    1 => AccountOrModelChanged,
+    2 => CacheExpired,
+    3 => ToolsOrSystemChanged,
+    4 => ViewChanged,
+    5 => SignedFloorMoved,
 } else Other);

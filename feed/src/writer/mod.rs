@@ -72,9 +72,16 @@ impl<'a> Writer<'a> {
     /// Adds a runner's step, unless the agent's own record of it is already here.
     ///
     /// Returns `false`, and changes nothing, if its identity was announced with other values.
-    pub(crate) fn announce(&mut self, call: Call, order: u64) -> Result<bool> {
+    pub(crate) fn announce(&mut self, mut call: Call, order: u64) -> Result<bool> {
         match self.workspace.find_by_name(&call)? {
-            Some((_, known)) => Ok(known.origin != Origin::Runner || *known.call() == call),
+            Some((_, known)) if known.origin == Origin::Runner => {
+                // Format 1 did not keep an event's two times.
+                if known.call().finished_at_ms.is_none() {
+                    (call.started_at_ms, call.finished_at_ms) = (None, None);
+                }
+                Ok(*known.call() == call)
+            }
+            Some(_) => Ok(true),
             None => self.add_by_name(call, order, Origin::Runner).map(|()| true),
         }
     }

@@ -1,15 +1,23 @@
 //! Judging what has changed, giving changed rows their cursors, and writing it all down.
 //!
-//! A verdict depends on the session's previous baseline, so a changed call can change the rows after
-//! it. Only those are judged again, which keeps one more call as cheap in a long session as in a short.
+//! A verdict depends on the session's previous baseline, and a cause on its previous step, so a
+//! changed call can change the rows after it. Only those are judged again, which keeps one more call
+//! as cheap in a long session as in a short.
 
-use stepfeed_contract::{Judge, Tokens};
+use stepfeed_call::Call;
+use stepfeed_contract::{Judge, MissCause, Tokens};
 
 use super::workspace::{CHUNK_CALLS, Chunk, Workspace};
 use crate::error::Result;
 use crate::store::record::Record;
 use crate::store::sessions::{Head, Session};
 use crate::store::{chunks, window};
+
+/// What judging carries from one chunk into the next.
+struct Judging {
+    judge: Judge,
+    previous_step: Option<Call>,
+}
 
 impl Workspace<'_> {
     /// Writes everything, so that the transaction can be committed.
@@ -72,25 +80,25 @@ impl Workspace<'_> {
         for index in 0..session.heads.len() {
             let head = session.heads[index];
             let must_judge = judge_all || self.has_changed(head.id);
-            let mut judge = match running.take() {
-                Some(judge) => judge,
+            let mut judging = match running.take() {
+                Some(judging) => judging,
                 None if must_judge => self.resume(fresh.clone(), &session.heads[..index])?,
                 None => continue,
             };
             self.chunk(head.id)?;
             let chunk = self.chunks.remove(&head.id).unwrap_or_default();
-            self.judge_chunk(chunk, &mut judge, session, index)?;
+            self.judge_chunk(chunk, &mut judging, session, index)?;
 
             let next_changed =
                 session.heads.get(index + 1).is_some_and(|it| self.has_changed(it.id));
             // An unchanged chunk with a baseline shields the chunks after it.
-            running = Some(judge).filter(|_| must_judge || next_changed || !head.has_baseline);
+            running = Some(judging).filter(|_| must_judge || next_changed || !head.has_baseline);
         }
         Ok(())
     }
 
     /// Puts a judge where it would be after these chunks.
-    fn resume(&mut self, mut judge: Judge, before: &[Head]) -> Result<Judge> {
+    fn resume(&mut self, mut judge: Judge, before: &[Head]) -> Result<Judging> {
         if let Some(head) = before.iter().rfind(|head| head.has_baseline) {
             let mut calls = self.chunk(head.id)?.records.iter().map(Record::call);
             if let Some(call) =
@@ -102,26 +110,39 @@ impl Workspace<'_> {
             // There is no baseline, but the next step is not the session's first.
             judge.judge(&Tokens::default(), None);
         }
-        Ok(judge)
+        let mut previous_step = None;
+        if let Some(head) = before.iter().rfind(|head| head.steps > 0) {
+            let mut calls = self.chunk(head.id)?.records.iter().map(Record::call);
+            previous_step = calls.rfind(|call| call.is_step()).cloned();
+        }
+        Ok(Judging { judge, previous_step })
     }
 
     fn judge_chunk(
         &mut self,
         Chunk { mut records, has_changed }: Chunk,
-        judge: &mut Judge,
+        Judging { judge, previous_step }: &mut Judging,
         session: &mut Session,
         index: usize,
     ) -> Result<()> {
         let cursor_before = self.meta.last_cursor;
+        let mut previous = previous_step.as_ref();
         for record in records.iter_mut().filter(|record| record.call().is_step()) {
-            let judgement = judge.judge(&record.call().tokens, record.call().request_body_len);
+            let call = record.call();
+            let mut judgement = judge.judge(&call.tokens, call.request_body_len);
+            if judgement.verdict.is_miss() {
+                let before = previous.map(Call::cause_facts).unwrap_or_default();
+                judgement.cause = MissCause::of(&judgement.verdict, &before, &call.cause_facts());
+            }
             // A row gets a new cursor exactly when it is new or has changed.
             if record.cursor.is_none() || record.judgement != judgement {
                 self.withdraw(record);
                 session.last_cursor = self.next_cursor()?;
                 (record.cursor, record.judgement) = (Some(session.last_cursor), judgement);
             }
+            previous = Some(record.call());
         }
+        *previous_step = previous.cloned();
         if !has_changed && self.meta.last_cursor == cursor_before {
             return Ok(());
         }

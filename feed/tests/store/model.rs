@@ -16,10 +16,15 @@ use crate::support::{T0, rows, without_cursors};
 fn batch() -> impl Strategy<Value = Vec<Call>> {
     let read = weighted(0.5, prop_oneof![Just(0), Just(0), 1..40_000_u64]);
     let count = prop_oneof![1..4_u64, 100..300_u64];
-    (0..2_u8, 0..900_u64, count, 0..900_u64, 0..3_u64, read).prop_map(
-        |(session, first_id, count, first_ms, pace, cache_read)| {
+    (0..2_u8, 0..900_u64, count, 0..900_u64, 0..3_u64, read, 0..3_u64).prop_map(
+        |(session, first_id, count, first_ms, pace, cache_read, view)| {
             let (harness, session) = ("pi".to_owned(), session.to_string());
-            let labels = Arc::new(Labels { harness, session, ..Labels::default() });
+            let labels = Arc::new(Labels {
+                harness,
+                session,
+                view_version: Some(view),
+                ..Labels::default()
+            });
             let call = |index| Call {
                 step_ref: format!("{:04}", first_id + index),
                 occurred_at_ms: T0 + first_ms + index * pace,

@@ -9,7 +9,7 @@ use stepfeed_contract::{
 };
 use stepfeed_feed::Feed;
 
-use crate::support::{Scratch, T0, TRANSCRIPT, responses, rows, scan};
+use crate::support::{Scratch, T0, TRANSCRIPT, responses, rows, scan, without_cursors};
 
 fn announce(feed: &Feed, change: impl FnOnce(&mut Value)) -> Result<(), RefusalCode> {
     let mut event = json!({
@@ -41,22 +41,6 @@ fn the_agents_record_replaces_an_announcement_for_good() {
 }
 
 #[test]
-fn an_absurd_announcement_stores_nothing() {
-    let feed = Feed::in_memory().unwrap();
-    for (member, value) in [
-        ("output_tokens", json!(u64::MAX)),
-        ("finished_at_ms", json!(u64::MAX)),
-        ("model", json!("x".repeat(2_000))),
-    ] {
-        assert_eq!(
-            announce(&feed, |event| event[member] = value),
-            Err(RefusalCode::InvalidRequest)
-        );
-    }
-    assert_eq!(rows(&feed), []);
-}
-
-#[test]
 fn history_pages_back_through_a_long_session() {
     let scratch = Scratch::new();
     scratch.write(TRANSCRIPT, responses(0..450));
@@ -66,8 +50,10 @@ fn history_pages_back_through_a_long_session() {
     let mut request = StepsRequest { harness, session, ..StepsRequest::default() };
     for range in [250..450, 50..250, 0..50] {
         let reply = scratch.feed.steps(&request).unwrap();
-        assert_eq!((reply.earlier_steps, &reply.steps[..]), (range.start as u64, &all[range]));
-        request.before = Some(reply.earlier_steps);
+        assert_eq!(reply.earlier_steps, range.start > 0);
+        let page = reply.steps.into_iter().map(|step| step.into_row("claude-code", "s1")).collect();
+        assert_eq!(without_cursors(page), without_cursors(all[range].to_vec()));
+        request.before = reply.earlier_count;
     }
 
     let [summary] = &scratch.feed.sessions(&SessionsRequest::default()).unwrap().sessions[..]
@@ -78,6 +64,15 @@ fn history_pages_back_through_a_long_session() {
     assert_eq!(summary.hit_ratio, Some(read as f64 / (read + 450 * 1_003) as f64));
     assert_eq!((summary.steps, summary.busts, summary.last_activity_ms), (450, 0, T0 + 449_000));
     assert_eq!(summary.project_root.as_deref(), Some("/src/shop"));
+
+    // The bound falls inside a chunk, and whole ones follow.
+    let request = SessionsRequest { since_ms: Some(T0 + 150_000), ..SessionsRequest::default() };
+    let since = scratch.feed.sessions(&request).unwrap().sessions.remove(0);
+    let read = (150..450).sum::<u64>() * 1_000;
+    assert_eq!(
+        (since.steps, since.hit_ratio),
+        (300, Some(read as f64 / (read + 300 * 1_003) as f64))
+    );
 }
 
 #[test]

@@ -30,7 +30,7 @@ fn stored(feed: &Feed, session: Option<&str>) -> LatestRows {
 struct Follower {
     updates: mpsc::Receiver<Update>,
     rows: LatestRows,
-    reloads: Vec<bool>,
+    reloads: usize,
     interruptions: Vec<ClientError>,
 }
 
@@ -38,14 +38,17 @@ impl Follower {
     fn new(reader: Reader, backlog: usize) -> Self {
         let (sender, updates) = mpsc::sync_channel(backlog);
         thread::spawn(move || reader.map(Result::unwrap).try_for_each(|it| sender.send(it).ok()));
-        Self { updates, rows: LatestRows::default(), reloads: vec![], interruptions: vec![] }
+        Self { updates, rows: LatestRows::default(), reloads: 0, interruptions: vec![] }
     }
 
     /// Takes one update, and returns its cursor if it has one.
     fn step(&mut self) -> Option<Cursor> {
         match self.updates.recv_timeout(PATIENCE).unwrap() {
             Update::Rows(rows) => self.rows.extend(rows),
-            Update::Reloading { is_complete } => self.reloads.push(is_complete),
+            Update::Reloading => {
+                self.rows.clear();
+                self.reloads += 1;
+            }
             Update::Interrupted(why) => self.interruptions.push(why),
             Update::CaughtUp(cursor) => return Some(cursor),
         }
@@ -56,7 +59,13 @@ impl Follower {
     fn comes_to_hold(&mut self, feed: &Feed, session: Option<&str>) {
         let through = Some(feed.through().unwrap());
         eventually("the reader has caught up", || self.step() == through);
-        assert!(self.rows == stored(feed, session), "it holds {} rows", self.rows.len());
+        let [held, stored] = [&self.rows, &stored(feed, session)].map(|rows| {
+            // The history's cursors are not those of the feed.
+            let mut rows = Vec::from_iter(rows.iter().cloned());
+            rows.iter_mut().for_each(|row| row.cursor = Cursor::new(""));
+            rows
+        });
+        assert!(held == stored, "it holds {} rows of {}", held.len(), stored.len());
     }
 }
 
@@ -126,7 +135,7 @@ fn through_writers_cuts_and_restarts_it_holds_the_stores_rows() {
         // A filtered reader learns the feed's newest cursor with a step of its own session.
         feed.insert([call("a", 1_000)]).unwrap();
         one.comes_to_hold(&feed, Some("a"));
-        assert!(!all.interruptions.is_empty() && all.reloads.is_empty());
+        assert!(!all.interruptions.is_empty() && all.reloads == 0);
     }
 }
 
@@ -137,6 +146,7 @@ fn an_expired_or_foreign_cursor_reloads_the_history() {
     let (feed, server) = serve(feed().with_clock(move || clock.load(Ordering::SeqCst)));
     let expired = feed.through().unwrap();
     feed.insert((0..2_500).map(|number| call("long", number)).chain([call("short", 1)])).unwrap();
+    client(&server).announce(&event("announced")).unwrap();
     now_ms.fetch_add(FEED_WINDOW_MS + 1, Ordering::SeqCst);
 
     for cursor in [expired, Cursor::new("another store's")] {
@@ -144,18 +154,53 @@ fn an_expired_or_foreign_cursor_reloads_the_history() {
             let reader = client(&server).follow(session.and_then(only), Some(cursor.clone()));
             let mut follower = Follower::new(reader, 0);
             follower.comes_to_hold(&feed, session);
-            assert_eq!(follower.reloads, [true]);
+            assert_eq!(follower.reloads, 1);
         }
     }
 }
 
 #[test]
-fn a_history_too_long_to_list_is_said_to_be_and_the_feed_fills_in() {
-    let (feed, server) = serve(feed());
-    feed.insert((0..210).map(|number| call(&format!("s{number}"), number))).unwrap();
+fn a_reload_gets_every_session() {
+    // So old that only the history has them, and all of one time, which is no help in paging.
+    let (feed, server) = serve(feed().with_clock(|| NOW_MS + 2 * FEED_WINDOW_MS));
+    feed.insert((0..400).map(|number| call(&format!("s{number}"), 0))).unwrap();
     let mut follower = Follower::new(client(&server).follow(None, Some(Cursor::new("lost"))), 0);
     follower.comes_to_hold(&feed, None);
-    assert_eq!(follower.reloads, [false]);
+    assert_eq!((follower.reloads, follower.rows.len()), (1, 400));
+}
+
+#[test]
+fn a_runner_that_has_announced_nothing_has_an_empty_history() {
+    let (feed, server) = serve(feed());
+    let filter = SessionFilter { harness: "a-runner".into(), session: "s".into() };
+    let reader = client(&server).follow(Some(filter), Some(Cursor::new("lost")));
+    Follower::new(reader, 0).comes_to_hold(&feed, Some("s"));
+}
+
+#[test]
+fn a_forgotten_row_is_dropped() {
+    for session in [None, Some("a")] {
+        let (feed, server) = serve(feed());
+        feed.insert([call("a", 1), call("a", 2), call("b", 3)]).unwrap();
+        let mut follower = Follower::new(client(&server).follow(session.and_then(only), None), 0);
+        follower.comes_to_hold(&feed, session);
+
+        // The last of its session, so that no other row changes with it.
+        assert_eq!(feed.forget(|call| call.step_ref == "a-2").unwrap(), 1);
+        follower.comes_to_hold(&feed, session);
+        assert_eq!((follower.reloads, follower.rows.get("pi", "a-2")), (1, None));
+    }
+}
+
+#[test]
+fn a_row_that_is_forgotten_during_a_reload_is_dropped() {
+    let (feed, server) = serve(feed());
+    feed.insert([call("a", 1), call("a", 2)]).unwrap();
+    let mut reader = client(&server).follow(None, Some(Cursor::new("lost")));
+    assert!(matches!(reader.next(), Some(Ok(Update::Reloading))));
+    assert!(matches!(reader.next(), Some(Ok(Update::Rows(rows))) if rows.len() == 2));
+    feed.forget(|call| call.step_ref == "a-2").unwrap();
+    assert!(matches!(reader.next(), Some(Ok(Update::Reloading))));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod admission;
+mod announce;
 mod client;
 mod limits;
 mod operations;

@@ -32,8 +32,15 @@ fn history_is_served() {
     assert_eq!(sessions["sessions"][0]["steps"], 2);
     let params = json!({"harness": "pi", "session": "s", "limit": 1});
     let steps: Value = rpc(&server, "usage.cache.steps", params).result();
-    let row: reference::StepRow = serde_json::from_value(steps["steps"][0].clone()).unwrap();
-    assert_eq!((row.step_ref.as_str(), &steps["earlier_steps"]), ("s-2", &json!(1)));
+    let step = json!({
+        "cursor": 2, "step_ref": "s-2", "occurred_at_ms": NOW_MS + 2, "input": 10, "cache_read": 1_000,
+        "prompt": 1_010, "retention": 1_000.0 / 1_010.0, "verdict": "stable", "prompt_dropped": false,
+    });
+    let expected = json!({
+        "harness": "pi", "session": "s", "steps": [step], "earlier_steps": true, "undated_steps": 0,
+        "earlier_count": 1,
+    });
+    assert_eq!(steps, expected);
 }
 
 #[test]

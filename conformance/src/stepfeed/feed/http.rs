@@ -10,8 +10,7 @@ use stepfeed_contract::Success;
 use stepfeed_feed::Next;
 use stepfeed_server::Server;
 
-use super::player::PATIENCE;
-use super::provider::Answer;
+use super::answer::{ANSWER_TIMEOUT, Answer};
 use crate::Breakdown;
 
 /// A response whose head has been read.
@@ -28,7 +27,7 @@ impl Response {
         let socket = Socket::new(Domain::for_address(address), Type::STREAM, None)?;
         // A small buffer fills soon when it is not read.
         socket.set_recv_buffer_size(4096)?;
-        socket.set_read_timeout(Some(PATIENCE))?;
+        socket.set_read_timeout(Some(ANSWER_TIMEOUT))?;
         socket.connect(&address.into())?;
 
         // In HTTP/1.0 a body has no chunks, and ends with the connection.

@@ -1,6 +1,7 @@
 //! The `feed` area: a script of actions, played on a new store.
 
 mod action;
+mod answer;
 mod http;
 mod player;
 mod provider;

@@ -7,34 +7,32 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use stepfeed_contract::{Cursor, Method, Notice, Request};
-use stepfeed_feed::{Drain, Feed, Next};
-use stepfeed_harnesses::{Call, Labels};
+use stepfeed_feed::{Call, Drain, Feed, Next};
 use tempfile::TempDir;
 
 use super::action::{Action, NamedAction, Script};
+use super::answer::ANSWER_TIMEOUT;
 use super::provider::{Provider, Stream, Transport};
-use crate::stepfeed::{column, step_of};
+use crate::stepfeed::members::{column, step_of};
 use crate::{Breakdown, Observed};
 
-/// Only a provider that is at fault is waited for this long.
-pub(super) const PATIENCE: Duration = Duration::from_secs(60);
-const MOMENT: Duration = Duration::from_millis(20);
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 pub(super) struct Player {
     subscribers: HashMap<String, Subscriber>,
     drain: Option<Drain>,
     provider: Provider,
-    setting: Setting,
+    setup: Setup,
     /// The cursors in the result of each named action. They are opaque, and so never reported.
     cursors: HashMap<String, Value>,
 }
 
 /// What outlives a restart.
-struct Setting {
+struct Setup {
     transport: Transport,
     clock: Arc<AtomicU64>,
     /// At four notices a second, it would take minutes to fill a socket.
-    is_hurried: bool,
+    notifies_at_once: bool,
     stores: u32,
     folder: TempDir,
 }
@@ -52,12 +50,12 @@ struct Played {
     cursors: Value,
 }
 
-impl Setting {
+impl Setup {
     fn start(&self) -> Result<Provider, Breakdown> {
         let clock = self.clock.clone();
         let mut feed = Feed::open(self.folder.path().join(format!("{}.db", self.stores)))?
             .with_clock(move || clock.load(Ordering::SeqCst));
-        if self.is_hurried {
+        if self.notifies_at_once {
             feed = feed.with_notice_interval(Duration::ZERO);
         }
         Provider::start(feed, self.transport)
@@ -66,16 +64,19 @@ impl Setting {
 
 impl Player {
     pub(super) fn play(script: &Script, transport: Transport) -> Result<Observed, Breakdown> {
-        let setting = Setting {
+        let setup = Setup {
             transport,
             clock: Arc::new(script.now_ms.into()),
-            is_hurried: script.actions.iter().any(|it| matches!(it.action, Action::Stall { .. })),
+            notifies_at_once: script
+                .actions
+                .iter()
+                .any(|it| matches!(it.action, Action::Stall { .. })),
             stores: 0,
             folder: tempfile::tempdir()?,
         };
         let (subscribers, cursors) = Default::default();
         let mut player =
-            Self { subscribers, drain: None, provider: setting.start()?, setting, cursors };
+            Self { subscribers, drain: None, provider: setup.start()?, setup, cursors };
 
         let mut observed = Observed::new();
         for NamedAction { name, action } in &script.actions {
@@ -101,20 +102,21 @@ impl Player {
                 return self.subscribe(name, params, times.unwrap_or(1), *retry == Some(true));
             }
             Action::Listen { to, for_ms } => {
-                return self.listen(to, for_ms.map_or(PATIENCE, Duration::from_millis));
+                return self.listen(to, for_ms.map_or(ANSWER_TIMEOUT, Duration::from_millis));
             }
             Action::Stall { to } => return self.stall(to),
             Action::Record { step, times: None } => {
-                self.provider.feed.insert([call(step, None)])?
+                self.provider.feed.insert([call(step, None)?])?
             }
             Action::Record { step, times: Some(times) } => {
-                self.provider.feed.insert((0..*times).map(|number| call(step, Some(number))))?;
+                let calls = (0..*times).map(|number| call(step, Some(number)));
+                self.provider.feed.insert(calls.collect::<Result<Vec<_>, _>>()?)?;
             }
-            Action::Advance { ms } => _ = self.setting.clock.fetch_add(*ms, Ordering::SeqCst),
+            Action::Advance { ms } => _ = self.setup.clock.fetch_add(*ms, Ordering::SeqCst),
             Action::Restart | Action::ReplaceStore => {
                 self.provider.stop();
-                self.setting.stores += u32::from(matches!(action, Action::ReplaceStore));
-                (self.drain, self.provider) = (None, self.setting.start()?);
+                self.setup.stores += u32::from(matches!(action, Action::ReplaceStore));
+                (self.drain, self.provider) = (None, self.setup.start()?);
             }
             Action::Drain => self.drain = Some(self.provider.feed.drain()),
             Action::Cancel { to } => _ = self.subscribers.remove(to),
@@ -127,7 +129,7 @@ impl Player {
         let reference = value.as_str().and_then(|text| text.strip_prefix('$')?.split_once('.'));
         let Some((name, member)) = reference else { return Ok(value.clone()) };
         let cursor = self.cursors.get(name).map(|cursors| &cursors[member]);
-        Ok(cursor.filter(|it| it.is_string()).ok_or(format!("{value} is no cursor"))?.clone())
+        Ok(cursor.filter(|it| !it.is_null()).ok_or(format!("{value} is no cursor"))?.clone())
     }
 
     fn request(
@@ -137,11 +139,13 @@ impl Player {
         show: Option<&[String]>,
     ) -> Result<Played, Breakdown> {
         let mut params = params.clone();
-        if let Some(after) = params.get_mut("after") {
-            *after = self.resolve(after)?;
+        for name in ["after", "after_cursor", "before"] {
+            if let Some(position) = params.get_mut(name) {
+                *position = self.resolve(position)?;
+            }
         }
         let method = Method::from(method);
-        let reply = match self.provider.request(&Request::encode(method.clone(), &params)?)? {
+        let mut reply = match self.provider.request(&Request::encode(method.clone(), &params)?)? {
             Ok(reply) => reply,
             Err(refusal) => {
                 let cursors = json!({"through": refusal.through()});
@@ -153,6 +157,8 @@ impl Player {
                 json!({"rows": rows(&reply["rows"], show)?, "more": !reply["next"].is_null()})
             }
             Method::Steps => {
+                let steps = reply["steps"].as_array().into_iter().flatten();
+                reply["newest"] = steps.filter_map(|step| step["cursor"].as_u64()).max().into();
                 json!({"rows": rows(&reply["steps"], show)?, "earlier_steps": reply["earlier_steps"]})
             }
             Method::Announce => json!({}),
@@ -174,7 +180,9 @@ impl Player {
         while (streams.len() as u64) < times {
             match self.provider.subscribe(&body)? {
                 Ok(stream) => streams.push(stream),
-                Err(_) if retry && started.elapsed() < PATIENCE => std::thread::sleep(MOMENT),
+                Err(_) if retry && started.elapsed() < ANSWER_TIMEOUT => {
+                    std::thread::sleep(POLL_INTERVAL)
+                }
                 Err(refusal) => return Ok(json!({"refused": refusal.code}).into()),
             }
         }
@@ -205,10 +213,10 @@ impl Player {
             json!({"harness": "pi", "session": "flood", "step_ref": "f", "occurred_at_ms": now_ms});
         for burst in (8..16).map(|power| 1 << power) {
             for number in burst..2 * burst {
-                self.provider.feed.insert([call(&step, Some(number))])?;
+                self.provider.feed.insert([call(&step, Some(number))?])?;
             }
             loop {
-                let played = self.listen(name, MOMENT)?;
+                let played = self.listen(name, POLL_INTERVAL)?;
                 match played.report["heard"].as_str() {
                     Some("notice") => {}
                     Some("nothing") => break,
@@ -227,22 +235,13 @@ impl From<Value> for Played {
 }
 
 /// The call that an agent's reader would yield for a step, or for a numbered copy of it.
-fn call(members: &Value, copy: Option<u64>) -> Call {
-    let step = step_of(members);
-    let labels = Labels {
-        harness: step.harness,
-        session: step.session,
-        finish: step.finish,
-        context_limit: step.context_limit,
-        ..Labels::default()
-    };
-    Call {
-        step_ref: step.step_ref + &copy.map(|number| number.to_string()).unwrap_or_default(),
-        occurred_at_ms: step.occurred_at_ms.saturating_add(copy.unwrap_or(0)),
-        labels: Arc::new(labels),
-        tokens: step.tokens,
-        ..Call::default()
+fn call(members: &Value, copy: Option<u64>) -> Result<Call, Breakdown> {
+    let mut call = Call::from(step_of(members)?);
+    if let Some(number) = copy {
+        call.step_ref += &number.to_string();
+        call.occurred_at_ms = call.occurred_at_ms.saturating_add(number);
     }
+    Ok(call)
 }
 
 /// The `step_ref` of each row in order; or their number; or some members of the last row of each.

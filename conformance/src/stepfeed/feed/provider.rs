@@ -4,15 +4,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
-use stepfeed_contract::{Refusal, Request};
+use stepfeed_contract::Request;
 use stepfeed_feed::{Feed, Next, Subscription};
 use stepfeed_server::{Config, Server};
 
+use super::answer::Answer;
 use super::http::Response;
 use crate::Breakdown;
-
-/// What a provider answers, if it answers at all.
-pub(super) type Answer<T> = Result<Result<T, Refusal>, Breakdown>;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Transport {

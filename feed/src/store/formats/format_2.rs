@@ -2,6 +2,7 @@
 
 use rusqlite::Connection;
 
+use super::causes::{Run, add_causes};
 use super::format_1;
 use crate::error::{Result, unless_damaged};
 use crate::store::sessions::Head;
@@ -132,7 +133,9 @@ fn convert_runs(db: &Connection, table: &str, last: i64) -> Result<Option<i64>> 
     let mut update =
         db.prepare(&format!("UPDATE {table} SET calls = ?, bookkeeping = ? WHERE rowid = ?"))?;
     for (id, calls, bookkeeping) in &runs {
-        if let Some(records) = unless_damaged(format_1::decode(calls, bookkeeping))? {
+        if let Some(mut records) = unless_damaged(format_1::decode(calls, bookkeeping))? {
+            let run = if table == "chunks" { Run::Chunk(*id) } else { Run::Window };
+            add_causes(db, &mut records, run)?;
             let (calls, bookkeeping) = codec::encode(records.iter())?;
             update.execute((calls, bookkeeping, id))?;
         } else if let Some(calls) = unless_damaged(format_1::decode_calls(calls))? {

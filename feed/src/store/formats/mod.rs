@@ -1,5 +1,6 @@
 //! The store's formats, and bringing a file to the current one.
 
+mod causes;
 mod format_1;
 mod format_2;
 
