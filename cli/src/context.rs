@@ -5,16 +5,16 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result, bail};
-use etcetera::BaseStrategy;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use stepfeed_feed::{Feed, Scan};
+use stepfeed_feed::{Error, Feed, Scan};
 use stepfeed_harnesses::{Found, HARNESSES, Home, ReadOptions, Stores};
 use stepfeed_insight::{Filter, ResolveError, demo, wording};
 
 use crate::args::{Options, usage_error};
 use crate::output::{Format, ImportBar, note};
 use crate::settings::{Settings, own_file};
+use crate::store::{self, Patience};
 use crate::{selection, time_zone};
 
 pub(crate) struct Context {
@@ -32,10 +32,15 @@ pub(crate) struct Context {
     /// The user's price file, if there is one to read.
     pub price_file: Option<PathBuf>,
     has_named_paths: bool,
+    patience: Patience,
 }
 
 impl Context {
     pub(crate) fn new(options: Options) -> Result<Self> {
+        Self::with_patience(options, Patience::Wait)
+    }
+
+    pub(crate) fn with_patience(options: Options, patience: Patience) -> Result<Self> {
         let zone = time_zone::parse(options.timezone.as_deref()).map_err(usage_error)?;
         let now_ms = Timestamp::now().as_millisecond().try_into().unwrap_or(0);
         let filter = selection::parse(selection::filter_values(&options), now_ms, &zone)?.filter;
@@ -59,11 +64,15 @@ impl Context {
         let settings = settings.as_deref().map(Settings::read).transpose()?.unwrap_or_default();
         let stores = home.as_ref().map_or_else(|| Stores::named(paths), |it| settings.stores(it));
         let db = match options.db {
-            None if !is_trial => Some(default_db()?),
+            Some(_) if options.demo => {
+                note("warning: the sample is never written to a store, so --db is left alone");
+                None
+            }
+            None if !is_trial => Some(store::default_path()?),
             chosen => chosen,
         };
         let feed = match &db {
-            Some(path) => Feed::open(path).with_context(|| path.display().to_string())?,
+            Some(path) => store::open(path, patience)?,
             None => Feed::in_memory()?,
         };
         if options.demo {
@@ -90,6 +99,7 @@ impl Context {
             format,
             price_file,
             has_named_paths,
+            patience,
         })
     }
 
@@ -98,7 +108,16 @@ impl Context {
         let store =
             || self.db.as_ref().map_or("the store".into(), |path| path.display().to_string());
         let bar = ImportBar::new();
-        self.feed.scan(found, self.read_options, |progress| bar.show(progress)).with_context(store)
+        match self.feed.scan(found, self.read_options, |progress| bar.show(progress)) {
+            Err(Error::Busy) if self.patience == Patience::Hurry => Ok(Scan::default()),
+            Err(Error::Damaged) => {
+                note(
+                    "warning: the store is damaged, so new calls are left out; run `stepfeed rescan`",
+                );
+                Ok(Scan::default())
+            }
+            scan => scan.with_context(store),
+        }
     }
 
     /// Brings the store up to date, and returns the status with which a command that succeeds ends.
@@ -127,9 +146,4 @@ impl Context {
     pub(crate) fn filter(&self) -> Result<Filter> {
         Ok(self.filter.clone().with_subagents_in(&*self.feed)?)
     }
-}
-
-fn default_db() -> Result<PathBuf> {
-    let folders = etcetera::choose_base_strategy().context("no data folder; use --db")?;
-    Ok(folders.data_dir().join("stepfeed").join("store.db"))
 }

@@ -9,6 +9,7 @@ mod live;
 mod output;
 mod selection;
 mod settings;
+mod store;
 mod time_zone;
 
 use std::io;
@@ -27,6 +28,11 @@ fn main() -> ExitCode {
                 usage.exit();
             }
             output::note(format_args!("error: {error:#}"));
+            if matches!(error.downcast_ref(), Some(stepfeed_feed::Error::Damaged)) {
+                output::note(
+                    "`stepfeed doctor` says what is hit, and `stepfeed rescan` repairs it.",
+                );
+            }
             ExitCode::FAILURE
         }
     }

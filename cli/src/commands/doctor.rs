@@ -14,6 +14,7 @@ use stepfeed_insight::wording::counted;
 use crate::args::{Options, hide};
 use crate::context::Context;
 use crate::output::{Records, printable, stdout};
+use crate::store::{describe_damage, describe_lost};
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -24,15 +25,19 @@ enum Kind {
     Refused,
     Skipped,
     Conflict,
+    Damaged,
+    Lost,
 }
 
-const SECTIONS: [(Kind, &str); 6] = [
+const SECTIONS: [(Kind, &str); 8] = [
     (Kind::Absent, "Looked in, and found nothing"),
     (Kind::Found, "Found"),
     (Kind::Stored, "In the store"),
     (Kind::Refused, "Refused"),
     (Kind::Skipped, "Skipped records"),
     (Kind::Conflict, "Counted differently in two files"),
+    (Kind::Damaged, "Damaged; `stepfeed rescan` repairs what it can"),
+    (Kind::Lost, "Lost to damage, and in no file"),
 ];
 
 #[derive(Serialize)]
@@ -70,15 +75,23 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
     let context = &Context::new(args.options)?;
-    // First, so that nothing is written to a damaged store.
-    context.feed.check()?;
+    let damage = context.feed.find_damage()?;
     let found = context.stores.find();
     let mut entries: Vec<_> =
         context.stores.roots().iter().map(|root| place(root, &found)).collect();
-    let refused = context.scan(found)?.refused;
-    entries.extend(stored(context)?);
-    entries.extend(refused.iter().map(refusal));
-    entries.extend(unused(context.feed.health()?));
+    let about_store = |kind, reason| Entry { reason: Some(reason), ..Entry::new(kind, None) };
+    // Nothing is written to a damaged store, and its other tables may not be readable.
+    if damage.is_empty() {
+        let refused = context.scan(found)?.refused;
+        entries.extend(stored(context)?);
+        entries.extend(refused.iter().map(refusal));
+        entries.extend(unused(context.feed.health()?));
+    }
+    entries.extend(
+        damage.iter().map(|it| about_store(Kind::Damaged, describe_damage(it, &context.zone))),
+    );
+    let lost = context.feed.left_out()?.lost;
+    entries.extend(lost.iter().map(|it| about_store(Kind::Lost, describe_lost(it, &context.zone))));
 
     let mut out = stdout();
     if let Some(mut records) = Records::new(context.format, Entry::COLUMNS, &mut out)? {
@@ -87,7 +100,8 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     } else {
         write_sections(&mut out, &entries)?;
     }
-    Ok(if refused.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    let has_fault = entries.iter().any(|it| matches!(it.kind, Kind::Refused | Kind::Damaged));
+    Ok(if has_fault { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
 fn place(root: &Root, found: &Found) -> Entry {

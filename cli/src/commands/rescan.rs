@@ -1,4 +1,4 @@
-//! `stepfeed rescan`: reading every file again, as is needed after a reader is fixed.
+//! `stepfeed rescan`: repairing the store, and correcting it from every file that still exists.
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -8,6 +8,8 @@ use stepfeed_insight::wording::counted;
 
 use crate::args::{Options, hide};
 use crate::context::Context;
+use crate::output::{printable, stdout};
+use crate::store::{describe_damage, describe_lost};
 
 #[derive(Debug, clap::Args)]
 #[command(mut_args = hide(&["Filters", "format", "json", "prices", "timezone"]))]
@@ -19,13 +21,22 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
     let context = &Context::new(args.options)?;
-    context.feed.reset_positions()?;
+    let (feed, zone, mut out) = (&context.feed, &context.zone, stdout());
+    let damage = feed.find_damage()?;
+    if !damage.is_empty() {
+        feed.repair()?;
+    }
+    feed.reset_positions()?;
     let status = context.update()?;
-    let steps = context.feed.list_sessions()?.iter().map(|session| session.steps).sum();
-    writeln!(
-        std::io::stdout(),
-        "Read every file again. The store has {}.",
-        counted(steps, "step")
-    )?;
+
+    for part in &damage {
+        writeln!(out, "Was damaged: {}.", printable(&describe_damage(part, zone)))?;
+    }
+    for calls in &feed.left_out()?.lost {
+        writeln!(out, "No file brings back {}.", printable(&describe_lost(calls, zone)))?;
+    }
+    let steps = feed.list_sessions()?.iter().map(|session| session.steps).sum();
+    writeln!(out, "Read every file again. The store has {}.", counted(steps, "step"))?;
+    out.flush()?;
     Ok(status)
 }

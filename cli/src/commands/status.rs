@@ -12,6 +12,7 @@ use crate::args::{Options, refuse};
 use crate::context::Context;
 use crate::output::totals::TotalsRecord;
 use crate::output::{Format, printable, write_document, write_records};
+use crate::store::Patience;
 
 #[serde_with::skip_serializing_none]
 #[derive(Serialize)]
@@ -35,7 +36,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
-    let context = &Context::new(args.options)?;
+    let context = &Context::with_patience(args.options, Patience::Hurry)?;
     let analyst = context.analyst()?;
     let status = context.update()?;
     let (latest, now_ms) = (latest(context, &analyst)?, context.feed.now_ms());

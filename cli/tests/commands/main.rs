@@ -7,6 +7,7 @@ mod faults;
 mod filters;
 mod formats;
 mod help;
+mod history;
 mod home;
 mod html;
 mod lists;

@@ -81,7 +81,7 @@ fn forget_asks_first_and_rescan_brings_back_only_what_was_not_forgotten() {
     assert_eq!(home.run("forget --yes").code, Some(2));
     assert!(home.stdout("forget --until 2026-12-20").contains("would delete 1 call"));
     assert_eq!(home.rows("steps").len(), 3);
-    assert_eq!(home.stdout("forget --until 2026-12-20 --yes"), "Deleted 1 call.\n");
+    assert!(home.stdout("forget --until 2026-12-20 --yes").ends_with("Deleted 1 call.\n"));
     assert!(home.stdout("rescan").contains("2 steps"));
 
     std::fs::remove_dir_all(home.path(TASKS)).unwrap();
