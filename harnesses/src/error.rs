@@ -23,9 +23,12 @@ pub enum ReadError {
     #[error("{0}; it will be read again on the next run")]
     Json(String),
     /// An agent's database could not be queried.
-    #[cfg(feature = "opencode")]
+    #[cfg(feature = "sqlite")]
     #[error(transparent)]
     Database(#[from] rusqlite::Error),
+    /// An agent's database was locked, or changed under every try, for several seconds.
+    #[error("the database is busy; it will be read again on the next run")]
+    Busy,
     /// A Zoo Code or Roo Code task was refused.
     #[cfg(feature = "zoo-code")]
     #[error(transparent)]

@@ -2,16 +2,28 @@
 
 use std::fs::{File, Metadata};
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use crate::ReadError;
 use crate::sighting::key;
 
+/// How every SQLite database begins.
+pub(crate) const SQLITE_MAGIC: &[u8] = b"SQLite format 3\0";
+
 /// Differs whenever a file's content may have changed.
 pub(crate) fn stamp(metadata: &Metadata) -> u64 {
-    let modified = since_epoch(metadata.modified().unwrap_or(UNIX_EPOCH)).as_nanos() as u64;
-    key(&[], &[metadata.len(), modified, identity(metadata), status_changed(metadata)])
+    key(&[], &[metadata.len(), modified_ns(metadata), identity(metadata), status_changed(metadata)])
+}
+
+/// Differs after a write, but not after a change of owner: as root, SQLite sets that of each WAL
+/// that it opens.
+pub(crate) fn write_stamp(metadata: &Metadata) -> u64 {
+    key(&[], &[metadata.len(), modified_ns(metadata), identity(metadata)])
+}
+
+fn modified_ns(metadata: &Metadata) -> u64 {
+    since_epoch(metadata.modified().unwrap_or(UNIX_EPOCH)).as_nanos() as u64
 }
 
 /// Differs when another file has taken this one's name.
@@ -81,9 +93,9 @@ pub(crate) fn decompress<'a>(
 ) -> io::Result<Option<Box<dyn Read + 'a>>> {
     let _ = file; // Unused when no reader with archives is built.
     match path.extension().and_then(|extension| extension.to_str()) {
-        #[cfg(feature = "codex")]
+        #[cfg(feature = "zstd")]
         Some("zst") => Ok(Some(Box::new(zstd::Decoder::new(file)?))),
-        #[cfg(feature = "pi")]
+        #[cfg(feature = "gzip")]
         Some("gz") => Ok(Some(Box::new(flate2::read::MultiGzDecoder::new(file)))),
         _ => Ok(None),
     }
@@ -106,6 +118,13 @@ pub(crate) fn name(path: &Path) -> &str {
 /// A file's name up to its first dot.
 pub(crate) fn stem(path: &Path) -> &str {
     name(path).split('.').next().unwrap_or_default()
+}
+
+/// The path with something added to its name, as in `store.db-wal`.
+pub(crate) fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    let mut path = path.as_os_str().to_owned();
+    path.push(suffix);
+    path.into()
 }
 
 /// The folder `levels` above a path.

@@ -15,6 +15,8 @@ mod recognise;
 mod sessions;
 mod sighting;
 mod source;
+#[cfg(feature = "sqlite")]
+mod sqlite;
 mod stores;
 mod walk;
 

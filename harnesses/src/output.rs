@@ -168,6 +168,16 @@ impl<'a> Output<'a> {
         self.reading.position.first_skipped.truncate(kept);
     }
 
+    pub(crate) fn position(&self) -> &Position {
+        &self.reading.position
+    }
+
+    /// Drops the calls that have not been handed on, and returns to the position before them.
+    pub(crate) fn roll_back(&mut self, to: &Position) {
+        self.reading.sightings.clear();
+        self.reading.position.clone_from(to);
+    }
+
     /// The state that [`Output::save`] left at the end of the last read, if this read can go on
     /// from there.
     pub(crate) fn saved<State: DeserializeOwned>(&self) -> Option<State> {

@@ -20,11 +20,9 @@ pub(crate) fn may_hold_calls(path: &Path) -> bool {
 }
 
 pub(crate) fn file(path: &Path) -> Result<Option<Owner>, ReadError> {
-    let mut index = path.as_os_str().to_owned();
-    index.push("-shm");
-    if Path::new(&index).exists() {
+    if file::with_suffix(path, "-shm").exists() {
         // This process may have the database open, and closing it here would drop SQLite's locks.
-        return Ok(best_claim(path, b"SQLite format 3\0"));
+        return Ok(best_claim(path, file::SQLITE_MAGIC));
     }
     Ok(best_claim(path, &file::head(path, HEAD_BYTES)?))
 }

@@ -5,6 +5,7 @@ mod cases;
 mod damage;
 mod discovery;
 mod formats;
+mod live_database;
 mod scratch;
 #[path = "../support/mod.rs"]
 mod support;

@@ -1,32 +1,24 @@
-//! The two generations of tables in opencode's database, which may be in use while it is read.
+//! The two generations of tables in opencode's database.
 //!
 //! Only the tables of sessions, messages and parts are queried. Others hold credentials.
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::Path;
 
-use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
-use rusqlite::config::DbConfig;
-use rusqlite::{Connection, OpenFlags, OptionalExtension, Row};
+use rusqlite::Row;
 use serde::{Deserialize, Serialize};
 
 use super::message::{Layout, Message, Part, Session, Stored};
+use crate::ReadError;
 use crate::json::{self, finder};
 use crate::output::Output;
-use crate::{ReadError, file};
-
-/// Each page is a transaction of its own: a long one would keep opencode from checkpointing.
-const PAGE_ROWS: usize = 2_048;
-/// A commit becomes visible a moment after its last write to the log, with no further sign.
-const COMMIT_TAKES_MS: u64 = 2_000;
+use crate::sqlite::{self, Cursor, Lookup, Next, PageReader, Snapshot, Table, bytes, text, whole};
 
 struct Generation {
     layout: Layout,
     sessions: &'static str,
     messages: &'static str,
-    /// The kind of a row, and its data if it may be a call. Other rows can be huge.
-    kind_and_data: &'static str,
+    /// A row's data, if it may be a call. Other rows can be huge.
+    data: &'static str,
 }
 
 const GENERATIONS: [Generation; 2] = [
@@ -34,163 +26,96 @@ const GENERATIONS: [Generation; 2] = [
         layout: Layout::FirstTables,
         sessions: "session",
         messages: "message",
-        kind_and_data: "NULL, data",
+        data: "data",
     },
     Generation {
         layout: Layout::SecondTables,
         sessions: "session_v2",
         messages: "session_message",
-        kind_and_data: "type, iif(type IN ('assistant', 'compaction'), data, NULL)",
+        data: "iif(type IN ('assistant', 'compaction'), data, NULL)",
     },
 ];
+
+pub(super) fn has_messages(path: &Path, head: &[u8]) -> bool {
+    GENERATIONS.iter().any(|it| sqlite::has_tables(path, head, &[it.sessions, it.messages]))
+}
+
+pub(super) fn read(path: &Path, out: &mut Output) -> Result<(), ReadError> {
+    sqlite::read(path, Database::default(), out)
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Database {
+    progress: [Progress; GENERATIONS.len()],
+}
 
 /// How far one table of messages has been read.
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Progress {
-    last_rowid: i64,
-    last_id: String,
+    cursor: Cursor,
     /// Calls that had not ended. Their rows are updated in place.
     open: Vec<String>,
+    /// Whether this read has looked at those again.
+    #[serde(skip)]
+    has_reread_open: bool,
 }
 
-pub(super) fn side_file(database: &Path, suffix: &str) -> PathBuf {
-    let mut path = database.as_os_str().to_owned();
-    path.push(suffix);
-    path.into()
-}
-
-/// Opens the database so that neither it nor its side files are changed or created.
-fn open(path: &Path) -> rusqlite::Result<Connection> {
-    let has = |suffix| side_file(path, suffix).is_file();
-    let unlocked = if cfg!(windows) { "vfs=win32-none" } else { "vfs=unix-none" };
-    let (access, keeps_own_index) = match (has("-wal"), has("-shm")) {
-        (true, true) => ("readonly_shm=1", false),
-        // Without both files nobody has it open, so there is no one to share locks with.
-        (true, false) => (unlocked, true),
-        (false, _) => ("immutable=1", false),
-    };
-    let encoded = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
-    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY
-        | OpenFlags::SQLITE_OPEN_URI
-        | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    let connection =
-        Connection::open_with_flags(format!("file:{encoded}?mode=ro&{access}"), flags)?;
-    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-    connection.busy_timeout(Duration::from_secs(5))?;
-    if keeps_own_index {
-        connection.pragma_update(None, "locking_mode", "exclusive")?;
+impl PageReader for Database {
+    fn read_page(&mut self, database: &Snapshot, out: &mut Output) -> rusqlite::Result<Next> {
+        for (generation, progress) in GENERATIONS.iter().zip(&mut self.progress) {
+            let next = generation.read_page(database, progress, out)?;
+            if next != Next::End {
+                return Ok(next);
+            }
+        }
+        Ok(Next::End)
     }
-    Ok(connection)
+
+    fn cursors(&self) -> Vec<(&'static str, &'static [&'static str], Cursor)> {
+        let each = GENERATIONS.iter().zip(&self.progress);
+        each.map(|(it, progress)| (it.messages, &["id", "session_id"][..], progress.cursor))
+            .collect()
+    }
 }
 
 impl Generation {
-    fn is_in(&self, database: &Connection) -> rusqlite::Result<bool> {
-        let tables =
-            "SELECT count(*) = 2 FROM sqlite_schema WHERE type = 'table' AND name IN (?, ?)";
-        database.query_row(tables, [self.sessions, self.messages], |row| row.get(0))
-    }
-}
-
-pub(super) fn has_messages(path: &Path) -> bool {
-    let has_any = |database| GENERATIONS.iter().any(|it| it.is_in(&database).unwrap_or(false));
-    open(path).is_ok_and(has_any)
-}
-
-pub(super) fn read(path: &Path, out: &mut Output) -> Result<(), ReadError> {
-    let now_ms = file::now_ms();
-    let database = open(path)?;
-    let saved = out.saved();
-    if saved.is_none() {
-        out.start_over();
-    }
-    let mut progress: [Progress; 2] = saved.unwrap_or_default();
-    let mut tables = Vec::new();
-    for (index, generation) in GENERATIONS.iter().enumerate() {
-        if generation.is_in(&database)? {
-            tables
-                .push((index, Table { database: &database, generation, sessions: HashMap::new() }));
-        }
-    }
-    for (index, table) in &tables {
-        if !table.continues(&progress[*index])? {
-            progress = Default::default();
-            out.start_over();
-        }
-    }
-    for (index, mut table) in tables {
-        table.reread_open(&mut progress[index], out)?;
-        while table.read_page(&mut progress[index], out)? {
-            out.save(&progress);
-            out.flush();
-        }
-    }
-    out.save(&progress);
-
-    if let Ok(log) = side_file(path, "-wal").metadata() {
-        let age_ms = now_ms.abs_diff(file::modified_ms(&log));
-        if age_ms < COMMIT_TAKES_MS {
-            out.revisit_at(now_ms + age_ms.max(10));
-        }
-    }
-    Ok(())
-}
-
-struct Table<'a> {
-    database: &'a Connection,
-    generation: &'a Generation,
-    sessions: HashMap<String, Session>,
-}
-
-impl Table<'_> {
-    fn select(&self, rows: &str) -> String {
-        let Generation { messages, kind_and_data, .. } = self.generation;
-        format!(
-            "SELECT rowid, id, session_id, time_updated, {kind_and_data} FROM {messages} {rows}"
-        )
-    }
-
-    /// SQLite reuses rowids after a delete, and may renumber them in a vacuum.
-    fn continues(&self, progress: &Progress) -> rusqlite::Result<bool> {
-        let query = format!("SELECT id FROM {} WHERE rowid = ?", self.generation.messages);
-        let id = |row: &Row<'_>| Ok(text(row, 0).unwrap_or_default().to_owned());
-        let found = self.database.query_row(&query, [progress.last_rowid], id).optional()?;
-        Ok(found.unwrap_or_default() == progress.last_id)
-    }
-
-    fn reread_open(&mut self, progress: &mut Progress, out: &mut Output) -> rusqlite::Result<()> {
-        let mut by_id = self.database.prepare(&self.select("WHERE id = ?"))?;
-        for id in std::mem::take(&mut progress.open) {
-            if let Some(row) = by_id.query([id])?.next()? {
-                self.row(row, progress, out)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Returns whether more rows may follow.
-    fn read_page(&mut self, progress: &mut Progress, out: &mut Output) -> rusqlite::Result<bool> {
-        let query = self.select(&format!("WHERE rowid > ? ORDER BY rowid LIMIT {PAGE_ROWS}"));
-        let mut page = self.database.prepare(&query)?;
-        let mut rows = page.query([progress.last_rowid])?;
-        let mut count = 0;
-        self.sessions.clear();
-        while let Some(row) = rows.next()? {
-            self.row(row, progress, out)?;
-            progress.last_rowid = row.get(0)?;
-            text(row, 1).unwrap_or_default().clone_into(&mut progress.last_id);
-            count += 1;
-        }
-        Ok(count == PAGE_ROWS)
-    }
-
-    fn row(
-        &mut self,
-        row: &Row,
+    fn read_page(
+        &self,
+        database: &Snapshot,
         progress: &mut Progress,
         out: &mut Output,
-    ) -> rusqlite::Result<()> {
-        let (id, kind) = (text(row, 1).unwrap_or_default(), text(row, 4));
-        let data = json::trim(row.get_ref(5)?.as_bytes().unwrap_or_default());
+    ) -> rusqlite::Result<Next> {
+        let message_columns = ["id", "session_id", "time_updated", "type", self.data];
+        let (Some(messages), Some(_)) =
+            (database.table(self.messages, &message_columns)?, database.table(self.sessions, &[])?)
+        else {
+            return Ok(Next::End);
+        };
+        let sessions = database.lookup(self.sessions, SessionRow::NAMES, session)?;
+        let parts = database.table("part", &["id", "data"])?;
+        let Progress { cursor, open, has_reread_open } = progress;
+        let due = if *has_reread_open { Vec::new() } else { std::mem::take(open) };
+        *has_reread_open = true;
+
+        let mut page = Page { layout: self.layout, sessions, parts, open };
+        for id in due {
+            messages.for_each("WHERE id = ?", [id], |row| page.message(row, out))?;
+        }
+        messages.next_page(cursor, |row, _| page.message(row, out))
+    }
+}
+
+struct Page<'a> {
+    layout: Layout,
+    sessions: Lookup<'a, Session>,
+    parts: Option<Table<'a>>,
+    open: &'a mut Vec<String>,
+}
+
+impl Page<'_> {
+    fn message(&mut self, row: &Row, out: &mut Output) -> rusqlite::Result<()> {
+        let (id, kind) = (text(row, 0).unwrap_or_default(), text(row, 3));
+        let data = json::trim(bytes(row, 4));
         let looks_whole = data.ends_with(b"}");
         if data.is_empty()
             || (kind.is_none() && looks_whole && finder!(r#""assistant""#).find(data).is_none())
@@ -206,52 +131,47 @@ impl Table<'_> {
                 return Ok(());
             }
         };
-        let (database, layout) = (self.database, self.generation.layout);
-        let session = self.session(text(row, 2).unwrap_or_default())?;
-        let updated_ms = milliseconds(row, 3).unwrap_or(0);
+        let session_id = text(row, 1).unwrap_or_default();
+        let (found, layout) = (self.sessions.get(session_id)?, self.layout);
+        let unlisted = found
+            .id
+            .is_empty()
+            .then(|| Session { id: session_id.to_owned(), ..Session::default() });
+        let session = unlisted.as_ref().unwrap_or(found);
+        let updated_ms = whole(row, 2).unwrap_or(0);
         let stored = Stored { message: &message, id, session, layout, kind, updated_ms };
         if stored.is_open() {
-            progress.open.push(id.to_owned());
+            self.open.push(id.to_owned());
         }
-        if let Err(reason) = stored.calls(|| parts(database, id).unwrap_or_default(), out) {
+        if let Err(reason) =
+            stored.calls(|| parts(self.parts.as_ref(), id).unwrap_or_default(), out)
+        {
             out.skip(format_args!("message {id}"), reason);
         }
         Ok(())
     }
+}
 
-    fn session(&mut self, id: &str) -> rusqlite::Result<&Session> {
-        if !self.sessions.contains_key(id) {
-            let table = self.generation.sessions;
-            let query = format!(
-                "SELECT version, time_created, directory, parent_id FROM {table} WHERE id = ?"
-            );
-            let found = self.database.prepare_cached(&query)?.query_row([id], |row| {
-                let [version, directory, parent] =
-                    [0, 2, 3].map(|it| text(row, it).map(str::to_owned));
-                let created_ms = milliseconds(row, 1);
-                Ok(Session { id: String::new(), version, created_ms, directory, parent })
-            });
-            let session = Session { id: id.to_owned(), ..found.optional()?.unwrap_or_default() };
-            self.sessions.insert(id.to_owned(), session);
-        }
-        self.sessions.get(id).ok_or(rusqlite::Error::QueryReturnedNoRows)
+sqlite::columns!(SessionRow { id, version, time_created, directory, parent_id });
+
+fn session(row: &Row) -> Session {
+    let owned = |column| text(row, column).map(str::to_owned);
+    Session {
+        id: owned(SessionRow::id).unwrap_or_default(),
+        version: owned(SessionRow::version),
+        created_ms: whole(row, SessionRow::time_created),
+        directory: owned(SessionRow::directory),
+        parent: owned(SessionRow::parent_id),
     }
 }
 
-fn parts(database: &Connection, message_id: &str) -> rusqlite::Result<Vec<Part>> {
-    let query = "SELECT id, data FROM part WHERE message_id = ? ORDER BY id";
-    let mut statement = database.prepare_cached(query)?;
-    let parts = statement.query_map([message_id], |row| {
-        let data = row.get_ref(1)?.as_bytes().unwrap_or_default();
-        Ok(Part::parse(text(row, 0).unwrap_or_default(), data))
-    })?;
-    parts.filter_map(Result::transpose).collect()
-}
-
-fn text<'a>(row: &'a Row<'_>, column: usize) -> Option<&'a str> {
-    row.get_ref(column).ok()?.as_str().ok().filter(|text| !text.is_empty())
-}
-
-fn milliseconds(row: &Row<'_>, column: usize) -> Option<u64> {
-    row.get::<_, i64>(column).ok()?.try_into().ok()
+fn parts(table: Option<&Table>, message_id: &str) -> rusqlite::Result<Vec<Part>> {
+    let mut found = Vec::new();
+    if let Some(parts) = table {
+        parts.for_each("WHERE message_id = ? ORDER BY id", [message_id], |row| {
+            found.extend(Part::parse(text(row, 0).unwrap_or_default(), bytes(row, 1)));
+            Ok(())
+        })?;
+    }
+    Ok(found)
 }

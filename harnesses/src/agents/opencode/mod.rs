@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Agent, Claim, Folder};
 use crate::output::Output;
-use crate::{Home, ReadError, ReadOptions, Source, file};
+use crate::{Home, ReadError, ReadOptions, Source, file, sqlite};
 
 const HARNESS: &str = "opencode";
 
@@ -39,8 +39,8 @@ impl Agent for Opencode {
 
     fn claim(&self, path: &Path, head: &[u8]) -> Option<Claim> {
         let is_in_messages = |levels| file::name(file::ancestor(path, levels)) == "message";
-        let is_ours = if head.starts_with(b"SQLite format 3\0") {
-            database::has_messages(path)
+        let is_ours = if head.starts_with(file::SQLITE_MAGIC) {
+            database::has_messages(path, head)
         } else if head.is_empty() {
             file::name(path).starts_with("ses") && is_in_messages(1) && path.is_dir()
         } else {
@@ -51,11 +51,11 @@ impl Agent for Opencode {
     }
 
     fn side_files(&self, source: &Path) -> Vec<PathBuf> {
-        vec![database::side_file(source, "-wal")]
+        vec![sqlite::wal(source)]
     }
 
     fn version(&self) -> u32 {
-        1
+        2
     }
 
     fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
