@@ -25,6 +25,8 @@ pub struct Source {
     pub size: u64,
     /// Equal stamps mean that there is nothing new to read.
     pub stamp: u64,
+    /// When it or one of its side files was last written, in Unix milliseconds.
+    pub modified_ms: u64,
     agent: &'static dyn Agent,
 }
 
@@ -35,8 +37,15 @@ impl Source {
         path: PathBuf,
         metadata: &Metadata,
     ) -> Result<Self, ReadError> {
-        let (size, stamp) = measure(agent, &path, metadata)?;
-        Ok(Self { path, harness, size, stamp, agent })
+        let Measure { size, stamp, modified_ms } = measure(agent, &path, metadata)?;
+        Ok(Self { path, harness, size, stamp, modified_ms, agent })
+    }
+
+    /// Whether it has changed or gone since it was found.
+    pub fn has_changed(&self) -> bool {
+        let now =
+            self.path.metadata().ok().and_then(|it| measure(self.agent, &self.path, &it).ok());
+        now.is_none_or(|now| now.stamp != self.stamp)
     }
 
     /// Rises when the reader learns something new, so that what it has read is read again.
@@ -72,20 +81,32 @@ impl Source {
     }
 }
 
-fn measure(agent: &dyn Agent, path: &Path, metadata: &Metadata) -> Result<(u64, u64), ReadError> {
-    let (mut size, mut stamp) = (0_u64, 0_u64);
-    let mut add = |metadata: &Metadata| {
+struct Measure {
+    size: u64,
+    stamp: u64,
+    modified_ms: u64,
+}
+
+fn measure(agent: &dyn Agent, path: &Path, metadata: &Metadata) -> Result<Measure, ReadError> {
+    let (mut size, mut stamp, mut modified_ms) = (0_u64, 0_u64, 0);
+    let mut add = |metadata: &Metadata, stamp_of: fn(&Metadata) -> u64| {
         size = size.saturating_add(metadata.len());
-        stamp = stamp.wrapping_add(file::stamp(metadata));
+        stamp = stamp.wrapping_add(stamp_of(metadata));
+        modified_ms = modified_ms.max(file::modified_ms(metadata));
     };
     if metadata.is_dir() {
-        path.read_dir()?.filter_map(|entry| entry.ok()?.metadata().ok()).for_each(|it| add(&it));
+        path.read_dir()?
+            .filter_map(|entry| entry.ok()?.metadata().ok())
+            .for_each(|it| add(&it, file::stamp));
     } else if metadata.is_file() {
-        add(metadata);
+        add(metadata, file::stamp);
     } else {
         return Err(ReadError::NotAFile);
     }
     let side_files = agent.side_files(path);
-    side_files.iter().filter_map(|path| path.metadata().ok()).for_each(|it| add(&it));
-    Ok((size, stamp))
+    side_files
+        .iter()
+        .filter_map(|path| path.metadata().ok())
+        .for_each(|it| add(&it, file::write_stamp));
+    Ok(Measure { size, stamp, modified_ms })
 }

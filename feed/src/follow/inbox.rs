@@ -19,7 +19,7 @@ pub(super) struct Changes {
     /// Those of them that came, went or were renamed.
     pub moved: BTreeSet<PathBuf>,
     /// Whether some are missing, so that anything may have changed.
-    pub has_gaps: bool,
+    pub has_lost_events: bool,
 }
 
 #[derive(Default)]
@@ -59,24 +59,24 @@ impl Inbox {
                     changes.paths.insert(path);
                 }
             }
-            _ => changes.has_gaps = true,
+            _ => changes.has_lost_events = true,
         }
         if was_empty && !changes.is_empty() {
             self.arrival.notify_one();
         }
     }
 
-    /// Waits up to `patience` for a change, then `settle` for those that belong with it. `None`
+    /// Waits up to `timeout` for a change, then `debounce` for those that belong with it. `None`
     /// once the inbox is closed.
-    pub(super) fn collect(&self, patience: Duration, settle: Duration) -> Option<Changes> {
+    pub(super) fn collect(&self, timeout: Duration, debounce: Duration) -> Option<Changes> {
         let wait = |state, time, goes_on: fn(&mut State) -> bool| {
             let waited = self.arrival.wait_timeout_while(state, time, goes_on);
             waited.unwrap_or_else(PoisonError::into_inner).0
         };
         let mut state =
-            wait(lock(&self.state), patience, |it| !it.is_closed && it.changes.is_empty());
+            wait(lock(&self.state), timeout, |it| !it.is_closed && it.changes.is_empty());
         if !state.changes.is_empty() {
-            state = wait(state, settle, |it| !it.is_closed);
+            state = wait(state, debounce, |it| !it.is_closed);
         }
         (!state.is_closed).then(|| std::mem::take(&mut state.changes))
     }
@@ -89,6 +89,6 @@ impl Inbox {
 
 impl Changes {
     fn is_empty(&self) -> bool {
-        self.paths.is_empty() && !self.has_gaps
+        self.paths.is_empty() && !self.has_lost_events
     }
 }

@@ -1,7 +1,8 @@
-//! Keeping the store up to date while agents write, by change notification.
+//! Keeping the store up to date while agents write, by change notification and a little polling.
 
 mod follower;
 mod inbox;
+mod recent;
 mod watches;
 
 use std::fmt;
@@ -47,7 +48,7 @@ pub enum Trouble {
     #[error(transparent)]
     Refused(Refused),
     /// Not every folder can be watched, so sweeps come more often.
-    #[error("not every folder can be watched ({0}), so some steps may take seconds to show")]
+    #[error("not every folder can be watched ({0}), so steps of older sessions may show late")]
     Unwatched(String),
     /// The store cannot be written. Nothing is lost: the next sweep tries again.
     #[error("the store cannot be updated: {0}")]
@@ -65,6 +66,7 @@ pub struct Following {
 impl Feed {
     /// Brings the store up to date, and keeps it so from a thread of its own. Returns the first scan.
     ///
+    /// The sources that changed last are also polled every second, since not every write is notified.
     /// `discover` is called again every few seconds, since some stores are only known once they exist.
     ///
     /// ```

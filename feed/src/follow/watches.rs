@@ -76,7 +76,7 @@ impl Watches {
             wanted.extend(folders.into_iter().take(limit).map(|(folder, _)| folder));
             (wanted, is_short)
         };
-        settle(|| {
+        repeat_until_stable(|| {
             let (wanted, is_short) = wanted(self.limit);
             let message = || format!("there are watches for {} of them", self.limit);
             self.shortfall = is_short.then(message);
@@ -94,7 +94,7 @@ impl Watches {
         self.remove(gone.cloned().collect());
         if path.is_dir() {
             let folders = || stores.roots().iter().flat_map(|root| below(root, path));
-            settle(|| self.add(stores, folders().map(|(folder, _)| folder).collect()));
+            repeat_until_stable(|| self.add(stores, folders().map(|(folder, _)| folder).collect()));
         }
     }
 
@@ -133,7 +133,7 @@ impl Watches {
 }
 
 /// A folder made between listing its parent and watching it is only found by listing once more.
-fn settle(mut watch_more: impl FnMut() -> bool) {
+fn repeat_until_stable(mut watch_more: impl FnMut() -> bool) {
     const MAX_ROUNDS: usize = 4;
     let _ = (0..MAX_ROUNDS).all(|_| watch_more());
 }

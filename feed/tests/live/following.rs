@@ -91,6 +91,28 @@ fn copy_tree(from: &Path, to: &Path) {
     }
 }
 
+/// A write through a link in another folder raises no notification, as on macOS one to an open file.
+#[test]
+fn an_append_that_is_not_notified_is_read() {
+    let (home, elsewhere) = (TempDir::new().unwrap(), TempDir::new().unwrap());
+    for number in 0..200 {
+        let old = append(&home, &format!(".claude/projects/old/{number}.jsonl"), "");
+        File::options()
+            .write(true)
+            .open(old)
+            .unwrap()
+            .set_modified(SystemTime::UNIX_EPOCH)
+            .unwrap();
+    }
+    let transcript = append(&home, TRANSCRIPT, response(1));
+    fs::hard_link(transcript, elsewhere.path().join("link")).unwrap();
+    let followed = follow(&home, no_sweeps());
+    for number in [2, 3] {
+        append(&elsewhere, "link", response(number));
+        followed.reaches(number);
+    }
+}
+
 #[test]
 fn appends_new_files_and_new_folders_are_read() {
     let home = TempDir::new().unwrap();
