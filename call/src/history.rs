@@ -17,6 +17,12 @@ pub struct SessionInfo {
     pub parent_session: Option<String>,
     /// The project of its latest call. Earlier calls may name another.
     pub project: Option<String>,
+    /// Whether that is a repository, as [`Labels`](crate::Labels) has it.
+    pub is_repository: Option<bool>,
+    /// The branch of its latest call.
+    pub branch: Option<String>,
+    /// The origin of its latest call.
+    pub origin: Option<String>,
     /// The time of its first call, in Unix milliseconds.
     pub first_ms: u64,
     /// The time of its latest call.
@@ -34,6 +40,9 @@ impl SessionInfo {
             session: last.labels.session.clone(),
             parent_session: last.labels.parent_session.clone(),
             project: last.labels.project.clone(),
+            is_repository: last.labels.is_repository,
+            branch: last.labels.branch.clone(),
+            origin: last.labels.origin.clone(),
             first_ms: first.occurred_at_ms,
             last_ms: last.occurred_at_ms,
             steps: calls.iter().filter(|call| call.is_step()).count() as u64,
@@ -57,6 +66,18 @@ pub enum Scope<'a> {
     },
 }
 
+/// What a history lacks, because it could not be read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Unread {
+    /// The files and folders that were refused whole.
+    pub refused_files: u64,
+    /// The records that were skipped in other files.
+    pub skipped_records: u64,
+    /// The calls that were lost to damage in the store. It is a lower bound.
+    pub damaged_calls: u64,
+}
+
 /// Sessions of calls: a store, or a list in memory.
 pub trait History {
     /// Why the history could not be read.
@@ -67,6 +88,14 @@ pub trait History {
     /// # Errors
     /// If the history cannot be read.
     fn sessions_in(&self, scope: Scope<'_>) -> Result<Vec<SessionInfo>, Self::Error>;
+
+    /// What it lacks. This is cheap. A fold can find damage, so ask after one.
+    ///
+    /// # Errors
+    /// If the history cannot be read.
+    fn unread(&self) -> Result<Unread, Self::Error> {
+        Ok(Unread::default())
+    }
 
     /// Folds the sessions of a scope that `select` accepts, in any order and on any number of
     /// threads. `add` gets the calls of one whole session, in time order.

@@ -46,6 +46,10 @@ macro_rules! labels {
 
         impl Labels {
             pub(crate) fn fill_from(&mut self, other: &Self) {
+                // A worktree that has since been deleted no longer leads to its repository.
+                if other.is_repository > self.is_repository.or(Some(false)) {
+                    (self.project, self.is_repository) = (other.project.clone(), Some(true));
+                }
                 $(self.$text = self.$text.take().or_else(|| other.$text.clone());)*
                 $(self.$value = self.$value.or(other.$value);)*
             }
@@ -57,7 +61,7 @@ labels! {
     texts {
         /// For a subagent or another side context, the session that started it.
         parent_session,
-        /// The folder that the agent worked in.
+        /// The top folder of the repository that the agent worked in, or else the folder itself.
         project,
         /// Who served the call.
         provider,
@@ -79,8 +83,10 @@ labels! {
         run_id,
         /// The git branch.
         branch,
-        /// Where the repository was cloned from, with no credentials.
+        /// Where the repository was cloned from, as `host/owner/name`, with no credentials.
         origin,
+        /// The region that the request was kept in, such as `us`, which costs more.
+        region,
         /// A hash of the account and credential.
         account_ref,
         /// Equal in two calls of a session only if the bytes of their tools were.
@@ -95,6 +101,10 @@ labels! {
     values {
         /// The model's context window, in tokens.
         context_limit: u64,
+        /// Whether `.git` showed `project` to be a repository. Unknown if the folder was not there.
+        is_repository: bool,
+        /// Whether the call's cost is what the provider billed. Without a cost, it billed nothing.
+        cost_is_billed: bool,
         /// The shortest lifetime among the request's cache breakpoints.
         cache_ttl_ms: u64,
         /// Whether the cache has no provable lifetime.

@@ -10,7 +10,7 @@ mod wire;
 
 pub use call::{Call, CallKind};
 pub use events::{Event, Events};
-pub use history::{History, Scope, SessionInfo};
+pub use history::{History, Scope, SessionInfo, Unread};
 pub use labels::Labels;
 pub use release::{Release, release};
 pub use stepfeed_contract::{self as contract, Tokens};

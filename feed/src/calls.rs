@@ -3,7 +3,7 @@
 
 use rayon::prelude::*;
 use rusqlite::Connection;
-use stepfeed_call::{Call, History, Scope, SessionInfo};
+use stepfeed_call::{Call, History, Scope, SessionInfo, Unread};
 
 use crate::error::{Error, Result, unless_damaged};
 use crate::feed::Feed;
@@ -39,6 +39,15 @@ impl History for Feed {
         let mut sessions = self.snapshot(|db| self.select(db, scope, |_| true))?;
         sessions.sort_unstable_by(|left, right| left.name().cmp(&right.name()));
         Ok(sessions.into_iter().map(|session| session.info).collect())
+    }
+
+    fn unread(&self) -> Result<Unread> {
+        let (left_out, mut unread) = (self.left_out()?, Unread::default());
+        let lost = left_out.damaged.iter().chain(&left_out.lost);
+        unread.refused_files = lock(&self.unread_files).len() as u64;
+        unread.skipped_records = left_out.skipped_records;
+        unread.damaged_calls = lost.map(|calls| calls.count.unwrap_or(1)).sum();
+        Ok(unread)
     }
 
     fn fold_in<Sum: Send>(

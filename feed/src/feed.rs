@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
@@ -32,6 +32,8 @@ pub struct Feed {
     own_cursor: Mutex<Option<u64>>,
     /// The sessions in which reads have met damage, and have gone on without it.
     pub(crate) damaged_sessions: Mutex<BTreeSet<SessionId>>,
+    /// What this handle's scans refused, or did not get to.
+    pub(crate) unread_files: Mutex<BTreeSet<PathBuf>>,
 }
 
 impl Feed {
@@ -72,6 +74,7 @@ impl Feed {
             clock: Box::new(clock),
             first_commit_after: FIRST_COMMIT_AFTER,
             damaged_sessions: Mutex::default(),
+            unread_files: Mutex::default(),
         })
     }
 

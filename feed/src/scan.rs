@@ -10,6 +10,7 @@ use stepfeed_harnesses::{Found, PassReason, Position, ReadOptions, Reading, Refu
 use crate::error::{Result, unless_damaged};
 use crate::feed::Feed;
 use crate::readers::{Job, Message, read_in_parallel};
+use crate::store::database::lock;
 use crate::store::meta::Meta;
 use crate::store::record::Origin;
 use crate::store::sources::{self, LastCall};
@@ -55,6 +56,8 @@ struct Reader {
 struct Import<'a> {
     feed: &'a Feed,
     sources: &'a [Source],
+    /// Those of them that had something new, once that is known.
+    stale: Option<Vec<usize>>,
     readers: Vec<Reader>,
     options: ReadOptions,
     scan: Scan,
@@ -73,7 +76,7 @@ impl Feed {
     /// If the store cannot be read or written, or is [busy](crate::Error::Busy).
     pub fn scan(
         &self,
-        Found { mut sources, refused, .. }: Found,
+        Found { mut sources, refused, is_complete, .. }: Found,
         options: ReadOptions,
         mut on_progress: impl FnMut(Progress),
     ) -> Result<Scan> {
@@ -84,6 +87,7 @@ impl Feed {
         let mut import = Import {
             feed: self,
             sources: &sources,
+            stale: None,
             readers: Vec::new(),
             options,
             scan: Scan { refused, ..Scan::default() },
@@ -98,9 +102,12 @@ impl Feed {
             import.run()
         };
         // A deleted mistake can have a true copy in a source that was read before it.
-        if self.repairing(&mut round)? {
-            self.repairing(&mut round)?;
-        }
+        let outcome = match self.repairing(&mut round) {
+            Ok(true) => self.repairing(&mut round),
+            other => other,
+        };
+        import.note_unread_files(is_complete, outcome.is_err());
+        outcome?;
         import.scan.refused.sort_by(|left, right| left.path.cmp(&right.path));
         Ok(import.scan)
     }
@@ -120,6 +127,7 @@ impl<'a> Import<'a> {
     /// Returns whether some source has to be read once more.
     fn run(&mut self) -> Result<bool> {
         let (mut stale, mut meta) = self.find_stale()?;
+        self.stale = Some(stale.clone());
         // No core is then left alone with a large source at the end.
         stale.sort_by_key(|&index| Reverse(self.sources[index].size / SIZE_STEP_BYTES));
         let total = stale.iter().map(|&index| self.sources[index].size).sum();
@@ -146,6 +154,20 @@ impl<'a> Import<'a> {
             let _ = feed.erase(Duration::ZERO);
         }
         Ok(wants_reading)
+    }
+
+    /// Lets totals say what they lack. A scan that failed may have committed none of its sources.
+    fn note_unread_files(&self, is_complete: bool, has_failed: bool) {
+        let mut unread = lock(&self.feed.unread_files);
+        if is_complete {
+            unread.clear();
+        }
+        self.sources.iter().for_each(|source| _ = unread.remove(&source.path));
+        unread.extend(self.scan.refused.iter().map(|refused| refused.path.clone()));
+        if has_failed {
+            let stale = self.stale.clone().unwrap_or_else(|| (0..self.sources.len()).collect());
+            unread.extend(stale.into_iter().map(|index| self.sources[index].path.clone()));
+        }
     }
 
     fn find_stale(&mut self) -> Result<(Vec<usize>, Meta)> {

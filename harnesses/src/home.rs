@@ -55,6 +55,17 @@ impl Home {
         self.variable(variable).map(|value| self.expand(Path::new(value)))
     }
 
+    /// The folders that a variable lists between commas, unless one folder has its whole name.
+    pub(crate) fn overridden_list(&self, variable: &str) -> Vec<PathBuf> {
+        let Some(whole) = self.overridden(variable) else { return Vec::new() };
+        let list = self.variable(variable).and_then(OsStr::to_str);
+        let Some(list) = list.filter(|list| list.contains(',') && !whole.exists()) else {
+            return vec![whole];
+        };
+        let names = list.split(',').map(str::trim).filter(|name| !name.is_empty());
+        names.map(|name| self.expand(Path::new(name))).collect()
+    }
+
     /// The folder that a variable names, else `default` below the home.
     pub(crate) fn overridden_or(&self, variable: &str, default: &str) -> PathBuf {
         self.overridden(variable).unwrap_or_else(|| self.folder.join(default))

@@ -12,23 +12,26 @@ mod output;
 mod own_folder;
 mod position;
 mod recognise;
+mod repository;
 mod sessions;
 mod sighting;
 mod source;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 mod stores;
+mod unknown_usage;
 mod walk;
 
 pub use error::{ReadError, Refused, UnusablePlace};
 pub use home::Home;
 pub use output::Reading;
 pub use position::{Pass, PassReason, Position, SkippedRecord};
+pub use repository::Repository;
 pub use sessions::Sessions;
 pub use sighting::{Likeness, Rank, Sighting};
 pub use source::{ReadOptions, Source};
 pub use stepfeed_call::{
-    Call, CallKind, Event, Events, History, Labels, Scope, SessionInfo, Tokens,
+    Call, CallKind, Event, Events, History, Labels, Scope, SessionInfo, Tokens, Unread,
 };
 pub use stores::{Found, Root, Stores};
 

@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 use stepfeed_call::limits::{is_believable, is_believable_cost, is_believable_time};
 
 use crate::position::{Pass, PassReason, Position, SkippedRecord};
+use crate::repository::Locator;
 use crate::{Call, CallKind, Events, Labels, Likeness, Rank, Sighting, Tokens, file};
 
 const SIGHTINGS_PER_READING: usize = 2_048;
@@ -39,6 +40,7 @@ pub(crate) struct Draft<'a> {
     pub step_ref: String,
     pub at_ms: Option<u64>,
     pub kind: CallKind,
+    /// Its project is the working folder, as recorded. Its origin may be a remote's URL.
     pub labels: Labels<&'a str>,
     pub tokens: Tokens,
     pub cost_usd: Option<f64>,
@@ -53,6 +55,7 @@ pub(crate) struct Draft<'a> {
 pub(crate) struct Output<'a> {
     reading: Reading,
     previous: PreviousPass,
+    locator: Locator,
     recent_labels: Vec<Arc<Labels>>,
     deliver: &'a mut dyn FnMut(Reading),
 }
@@ -83,7 +86,7 @@ impl<'a> Output<'a> {
         };
         let position = Position { stamp: None, revisit_at_ms: None, reader_version, ..from };
         let reading = Reading { sightings: Vec::new(), position };
-        Self { reading, previous, recent_labels: Vec::new(), deliver }
+        Self { reading, previous, locator: Locator::default(), recent_labels: Vec::new(), deliver }
     }
 
     /// Adds a call. One with no positive count is no step, and is passed over.
@@ -104,11 +107,12 @@ impl<'a> Output<'a> {
         // The contract makes reasoning a part of output. A larger count cannot be that.
         tokens.reasoning = tokens.reasoning.filter(|&part| Some(part) <= tokens.output);
 
+        let labels = self.locator.locate(draft.labels, occurred_at_ms);
         let call = Call {
             step_ref: draft.step_ref,
             occurred_at_ms,
             kind: draft.kind,
-            labels: self.share(&draft.labels),
+            labels: share(&mut self.recent_labels, &labels),
             tokens,
             cost_usd: draft.cost_usd.filter(|&cost| is_believable_cost(cost)),
             after_compaction: draft.after_compaction,
@@ -121,8 +125,10 @@ impl<'a> Output<'a> {
             first_to_last_content_ms: None,
         };
         let Draft { key, replaces, rank, likeness, order, .. } = draft;
-        let sighting = Sighting { key, replaces, rank, likeness, order, call };
-        self.reading.sightings.pop_if(|last| sighting.takes_over(last));
+        let mut sighting = Sighting { key, replaces, rank, likeness, order, call };
+        if let Some(replaced) = self.reading.sightings.pop_if(|last| sighting.takes_over(last)) {
+            sighting.keep_known(&replaced.call);
+        }
         match self.reading.sightings.last_mut() {
             Some(last) if last.key == key && !last.is_other_call_than(&sighting) => {
                 last.merge(sighting, true);
@@ -130,19 +136,6 @@ impl<'a> Output<'a> {
             _ => self.reading.sightings.push(sighting),
         }
         Ok(())
-    }
-
-    fn share(&mut self, labels: &Labels<&str>) -> Arc<Labels> {
-        let is_same = |recent: &&Arc<Labels>| recent.map(String::as_str) == *labels;
-        if let Some(recent) = self.recent_labels.iter().rfind(is_same) {
-            return Arc::clone(recent);
-        }
-        if self.recent_labels.len() == LABELS_KEPT {
-            self.recent_labels.remove(0);
-        }
-        let owned = Arc::new(labels.map(|&text| text.to_owned()));
-        self.recent_labels.push(Arc::clone(&owned));
-        owned
     }
 
     /// The sightings that have not been handed on yet.
@@ -255,6 +248,20 @@ impl<'a> Output<'a> {
         self.reading.position.stamp = Some(stamp);
         (self.deliver)(self.reading);
     }
+}
+
+/// Neighbouring calls share one copy of equal labels.
+fn share(recent_labels: &mut Vec<Arc<Labels>>, labels: &Labels<&str>) -> Arc<Labels> {
+    let is_same = |recent: &&Arc<Labels>| recent.map(String::as_str) == *labels;
+    if let Some(recent) = recent_labels.iter().rfind(is_same) {
+        return Arc::clone(recent);
+    }
+    if recent_labels.len() == LABELS_KEPT {
+        recent_labels.remove(0);
+    }
+    let owned = Arc::new(labels.map(|&text| text.to_owned()));
+    recent_labels.push(Arc::clone(&owned));
+    owned
 }
 
 /// Whether a call has any positive count. Refused and stopped requests leave all zeros.

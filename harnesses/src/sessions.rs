@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
-use stepfeed_call::{History, Scope, SessionInfo};
+use stepfeed_call::{History, Scope, SessionInfo, Unread};
 
 use crate::{Call, Position, ReadOptions, Reading, Refused, Sighting, Source, Stores, file};
 
@@ -84,6 +84,13 @@ impl History for Sessions {
 
     fn sessions_in(&self, scope: Scope<'_>) -> Result<Vec<SessionInfo>, Infallible> {
         self.sessions.sessions_in(scope)
+    }
+
+    fn unread(&self) -> Result<Unread, Infallible> {
+        let mut unread = Unread::default();
+        unread.refused_files = self.refused.len() as u64;
+        unread.skipped_records = self.positions.values().map(|position| position.skipped).sum();
+        Ok(unread)
     }
 
     fn fold_in<Sum: Send>(

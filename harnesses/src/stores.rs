@@ -37,6 +37,8 @@ pub struct Found {
     pub sources: Vec<Source>,
     /// What could not be looked at.
     pub refused: Vec<Refused>,
+    /// Whether every place was searched, and not only those around a change.
+    pub is_complete: bool,
 }
 
 impl Root {
@@ -103,6 +105,7 @@ impl Stores {
             let roots = agent.roots(home).into_iter();
             roots.map(move |(harness, path)| Root { path, owner: Some((agent, harness)) })
         }));
+        self.unusable.extend(AGENTS.iter().flat_map(|agent| agent.unusable_settings(home)));
     }
 
     fn add(&mut self, roots: impl IntoIterator<Item = Root>) {
@@ -148,7 +151,7 @@ impl Stores {
             hiding
                 .map(|place| Refused { path: place.path, reason: ReadError::Place(place.reason) }),
         );
-        found.tidied()
+        Found { is_complete: true, ..found.tidied() }
     }
 
     /// Finds the sources that a change to these files or folders can have touched.

@@ -163,10 +163,10 @@ fn outcome(path: &Path, source: Result<Option<Source>, ReadError>) -> Found {
             || matches!(reason, ReadError::Io(error) if error.kind() == io::ErrorKind::NotADirectory)
     };
     match source {
-        Ok(source) => Found { sources: Vec::from_iter(source), refused: Vec::new() },
+        Ok(source) => Found { sources: Vec::from_iter(source), ..Found::default() },
         Err(reason) if is_absent(&reason) => Found::default(),
         Err(reason) => {
-            Found { sources: Vec::new(), refused: vec![Refused { path: path.to_owned(), reason }] }
+            Found { refused: vec![Refused { path: path.to_owned(), reason }], ..Found::default() }
         }
     }
 }

@@ -46,6 +46,9 @@ tagged!(Labels {
     19 => cache_ttl_ms,
     20 => cache_implicit,
     21 => view_version,
+    22 => is_repository,
+    23 => region,
+    24 => cost_is_billed,
 } elsewhere { harness, session });
 
 tagged!(Tokens {

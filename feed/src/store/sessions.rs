@@ -157,6 +157,7 @@ impl Session {
         let heads: Vec<Head> = blob::value(blob::column(row, 7)?)?;
         let mut info = Self::named_in(row).info;
         (info.parent_session, info.project) = (row.get(3)?, row.get(4)?);
+        (info.is_repository, info.branch, info.origin) = (row.get(8)?, row.get(9)?, row.get(10)?);
         info.first_ms = heads.first().map_or(0, |head| head.first.0);
         info.last_ms = heads.last().map_or(0, |head| head.last.0);
         info.steps = heads.iter().map(|head| head.steps).sum();
@@ -165,8 +166,12 @@ impl Session {
 
     /// Takes over the labels of the session's latest call.
     pub(crate) fn describe_by(&mut self, latest: &Record) {
-        self.info.parent_session.clone_from(&latest.call().labels.parent_session);
-        self.info.project.clone_from(&latest.call().labels.project);
+        let (info, labels) = (&mut self.info, &latest.call().labels);
+        info.parent_session.clone_from(&labels.parent_session);
+        info.project.clone_from(&labels.project);
+        info.is_repository = labels.is_repository;
+        info.branch.clone_from(&labels.branch);
+        info.origin.clone_from(&labels.origin);
     }
 
     pub(crate) fn name(&self) -> (&str, &str) {
@@ -194,16 +199,20 @@ impl Session {
         let SessionInfo { harness, session, parent_session, project, .. } = &self.info;
         let heads = blob::of_value(&self.heads, 16 + 32 * self.heads.len())?;
         let last_cursor = self.last_cursor as i64;
-        db.prepare_cached("REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?.execute((
-            self.id(),
-            harness,
-            session,
-            parent_session,
-            project,
-            last_cursor,
-            self.heads.last().map_or(0, |head| head.last.0 as i64),
-            heads,
-        ))?;
+        db.prepare_cached("REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
+            .execute((
+                self.id(),
+                harness,
+                session,
+                parent_session,
+                project,
+                last_cursor,
+                self.heads.last().map_or(0, |head| head.last.0 as i64),
+                heads,
+                self.info.is_repository,
+                &self.info.branch,
+                &self.info.origin,
+            ))?;
         Ok(())
     }
 }

@@ -13,6 +13,7 @@ use crate::json::{Count, Document, List, Object, Text, Time, finder, head, membe
 use crate::lines::{self, LineReader};
 use crate::output::{Draft, Output, Skip};
 use crate::sighting::key;
+use crate::unknown_usage::NO_RULE;
 use crate::{Home, Labels, Rank, ReadError, ReadOptions, Source, file};
 
 const HARNESS: &str = "gemini";
@@ -46,7 +47,7 @@ impl Agent for Gemini {
     }
 
     fn version(&self) -> u32 {
-        1
+        2
     }
 
     fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
@@ -145,6 +146,9 @@ impl LineReader for Chat {
 
     fn take(&mut self, record: Record<'_>, number: u64, out: &mut Output) -> Result<(), Skip> {
         self.whole(&record, number, out);
+        if record.r#type.get().is_some_and(|kind| kind != "gemini") {
+            return Err(NO_RULE);
+        }
         self.message(&record, number, out)
     }
 }

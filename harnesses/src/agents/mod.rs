@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use stepfeed_call::release;
 
+use crate::error::UnusablePlace;
 use crate::output::Output;
 use crate::{Home, ReadError, ReadOptions, Source};
 
@@ -24,7 +25,9 @@ mod zoo_code;
 
 pub(crate) const AGENTS: &[&dyn Agent] = &[
     #[cfg(feature = "claude-code")]
-    &claude_code::ClaudeCode,
+    &claude_code::ClaudeCode::Command,
+    #[cfg(feature = "claude-code")]
+    &claude_code::ClaudeCode::Desktop,
     #[cfg(feature = "codex")]
     &codex::Codex,
     #[cfg(feature = "gemini")]
@@ -45,6 +48,11 @@ pub(crate) const AGENTS: &[&dyn Agent] = &[
 pub(crate) trait Agent: std::fmt::Debug + Sync {
     /// Where its stores may be, each with the harness that writes there. They need not exist.
     fn roots(&self, home: &Home) -> Vec<(&'static str, PathBuf)>;
+
+    /// The settings files that may name more roots, and cannot be read.
+    fn unusable_settings(&self, _home: &Home) -> Vec<UnusablePlace> {
+        Vec::new()
+    }
 
     /// What to do with a folder, given its path below a root.
     fn folder(&self, _below_root: &[&str]) -> Folder {

@@ -4,10 +4,12 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use stepfeed_zoo_adapter::{
-    Error, MESSAGES_FILE, Os, Product, TASK_FILES, Task, UnknownKinds, read_task,
+    Error, MESSAGES_FILE, Os, Product, TASK_FILES, Task, UnknownKinds, UnreadableSettings,
+    read_task,
 };
 
 use super::{Agent, Claim, Folder, numbered};
+use crate::error::UnusablePlace;
 use crate::json::trim;
 use crate::output::{Draft, Output};
 use crate::sighting::key;
@@ -24,6 +26,17 @@ impl Agent for ZooCode {
             .into_iter()
             .map(|store| (store.product.harness(), store.path.join("tasks")))
             .collect()
+    }
+
+    fn unusable_settings(&self, home: &Home) -> Vec<UnusablePlace> {
+        let variable = |name: &str| home.variable(name).map(ToOwned::to_owned);
+        let files = stepfeed_zoo_adapter::unreadable_settings(home.folder(), Os::CURRENT, variable);
+        let place = |it: UnreadableSettings| UnusablePlace {
+            path: it.path,
+            reason: it.reason,
+            may_hide_calls: it.may_name_store,
+        };
+        files.into_iter().map(place).collect()
     }
 
     fn folder(&self, below_root: &[&str]) -> Folder {

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use self::resume::{Fingerprint, Progress};
 use self::split::{Line, for_each_line};
 use crate::output::{Output, Skip};
+use crate::unknown_usage::{NO_RULE, holds_counts};
 use crate::{ReadError, file, json};
 
 /// An archive is not unpacked past the larger of these, so that a tiny file cannot take for ever.
@@ -32,7 +33,7 @@ pub(crate) trait LineReader: Clone + Serialize + DeserializeOwned {
     /// Whether a line may matter. Only those that do are parsed.
     fn wants(&mut self, line: &[u8]) -> bool;
 
-    /// Takes the record on line `number`, counted from 1.
+    /// Takes the record on line `number`, counted from 1. Answers [`NO_RULE`] if it is of an unknown kind.
     fn take(&mut self, record: Self::Record<'_>, number: u64, out: &mut Output)
     -> Result<(), Skip>;
 
@@ -190,5 +191,8 @@ fn record<R: LineReader>(
         return Ok(taken?);
     }
     let mut spare = json::Spare::default();
-    Ok(reader.take(json::parse(text, &mut spare)?, number, out)?)
+    match reader.take(json::parse(text, &mut spare)?, number, out) {
+        Err(NO_RULE) if !holds_counts(text) => Ok(()),
+        taken => Ok(taken?),
+    }
 }

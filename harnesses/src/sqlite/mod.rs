@@ -6,6 +6,7 @@
 mod column;
 mod live;
 mod table;
+mod unknown_tables;
 
 use std::path::{Path, PathBuf};
 

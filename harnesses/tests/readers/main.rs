@@ -6,6 +6,8 @@ mod damage;
 mod discovery;
 mod formats;
 mod live_database;
+mod places;
+mod projects;
 mod scratch;
 #[path = "../support/mod.rs"]
 mod support;

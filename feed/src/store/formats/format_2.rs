@@ -38,7 +38,8 @@ const NEW_TABLES: &str = "
     CREATE INDEX sources_with_skipped ON sources (skipped) WHERE skipped > 0;
     CREATE TABLE sessions (
         id INTEGER PRIMARY KEY, harness TEXT NOT NULL, name TEXT NOT NULL, parent TEXT, project TEXT,
-        last_cursor INTEGER NOT NULL, last_ms INTEGER NOT NULL, heads BLOB NOT NULL
+        last_cursor INTEGER NOT NULL, last_ms INTEGER NOT NULL, heads BLOB NOT NULL,
+        is_repository INTEGER, branch TEXT, origin TEXT
     );
     CREATE INDEX sessions_by_time ON sessions (last_ms);
     CREATE INDEX sessions_by_parent ON sessions (parent) WHERE parent IS NOT NULL;
@@ -85,7 +86,7 @@ fn migrate_tables(db: &Connection) -> Result<()> {
         "INSERT INTO meta SELECT *, 0, NULL, 0 FROM old_meta;
         INSERT INTO sources (id, reader_version, pass, pass_reason, skipped, first_skipped, path)
             SELECT id, 0, 0, 0, skipped, iif(skipped > 0, first_skipped, NULL), path FROM old_sources;
-        INSERT INTO sessions
+        INSERT INTO sessions (id, harness, name, parent, project, last_cursor, last_ms, heads)
             SELECT id, harness, name, parent, project, last_cursor, 0, heads FROM old_sessions;
         DROP TABLE old_meta; DROP TABLE old_sources; DROP TABLE old_sessions;",
     )?;

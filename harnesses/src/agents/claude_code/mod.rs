@@ -1,34 +1,52 @@
 //! Claude Code: a transcript of JSON lines for each session and subagent.
 
+mod estimate;
+mod places;
 mod record;
 mod transcript;
 
 use std::path::{Path, PathBuf};
 
 use self::transcript::Transcript;
-use super::{Agent, Claim, ends_in};
+use super::{Agent, Claim, Folder, ends_in};
 use crate::output::Output;
 use crate::{Home, ReadError, ReadOptions, Source, file, lines};
 
 const HARNESS: &str = "claude-code";
 
 #[derive(Debug)]
-pub(super) struct ClaudeCode;
+pub(super) enum ClaudeCode {
+    /// The command, and the editors that run it.
+    Command,
+    /// Claude Desktop's agent, whose transcripts lie among other files.
+    Desktop,
+}
 
 impl Agent for ClaudeCode {
     fn roots(&self, home: &Home) -> Vec<(&'static str, PathBuf)> {
-        let folders = [
-            home.overridden_or("CLAUDE_CONFIG_DIR", ".claude"),
-            home.overridden_or("XDG_CONFIG_HOME", ".config").join("claude"),
-        ];
-        folders.map(|folder| (HARNESS, folder.join("projects"))).into()
+        let folders = match self {
+            Self::Command => places::transcripts(home),
+            Self::Desktop => places::desktop_sessions(home),
+        };
+        folders.into_iter().map(|folder| (HARNESS, folder)).collect()
+    }
+
+    fn folder(&self, below_root: &[&str]) -> Folder {
+        match self {
+            Self::Command => Folder::Enter,
+            Self::Desktop => places::desktop_folder(below_root),
+        }
     }
 
     fn is_source(&self, below_root: &[&str]) -> bool {
         ends_in(below_root, &[".jsonl", ".jsonl.record"])
+            && (matches!(self, Self::Command) || places::is_in_desktop_transcripts(below_root))
     }
 
-    fn claim(&self, _: &Path, head: &[u8]) -> Option<Claim> {
+    fn claim(&self, path: &Path, head: &[u8]) -> Option<Claim> {
+        if matches!(self, Self::Desktop) || places::is_desktop_audit_log(path) {
+            return None;
+        }
         let strings = [
             "parentUuid",
             "isSidechain",
@@ -41,11 +59,11 @@ impl Agent for ClaudeCode {
     }
 
     fn version(&self) -> u32 {
-        1
+        2
     }
 
     fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
         let stem = file::stem(&source.path);
-        lines::read(&source.path, Transcript::new(stem), out)
+        lines::read(&source.path, Transcript::new(stem, places::slug(&source.path)), out)
     }
 }

@@ -3,7 +3,9 @@
 use serde::Deserialize;
 use stepfeed_contract::Tokens;
 
+use super::HARNESS;
 use crate::json::{Count, Flag, List, Object, Rare, Text, Time};
+use crate::sighting::key;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -21,6 +23,8 @@ pub(crate) struct Record<'a> {
     pub request_session_id: Text<'a>,
     pub forked_from: Object<ForkedFrom<'a>>,
     pub cwd: Text<'a>,
+    pub git_branch: Text<'a>,
+    pub requested_model: Text<'a>,
     pub version: Text<'a>,
     pub effort: Text<'a>,
     pub message: Object<Response<'a>>,
@@ -83,6 +87,7 @@ pub(super) struct Usage<'a> {
     pub output_tokens_details: Object<OutputDetails>,
     #[serde(borrow)]
     pub service_tier: Text<'a>,
+    pub inference_geo: Text<'a>,
     pub speed: Text<'a>,
     pub iterations: List<Usage<'a>>,
     pub r#type: Text<'a>,
@@ -102,7 +107,28 @@ pub(super) struct OutputDetails {
     pub thinking_tokens: Count,
 }
 
+impl Record<'_> {
+    /// The region that the request was kept in, unless it could go anywhere.
+    pub(super) fn region<'a>(&'a self, usage: &'a Usage<'_>) -> Option<&'a str> {
+        // Bedrock's profiles are named `us.anthropic.claude-…`. A plain model id stays in its region.
+        let profile = || {
+            let (prefix, _) = self.requested_model.get()?.split_once("anthropic.")?;
+            let region = prefix.rsplit('/').next()?.trim_end_matches('.');
+            Some(if region.is_empty() { "own" } else { region }).filter(|&it| it != "global")
+        };
+        usage.inference_geo.get().filter(|&geo| geo == "us").or_else(profile)
+    }
+}
+
 impl Usage<'_> {
+    /// Some relays give every response the same id, so the counts are part of a call's key.
+    pub(super) fn key(&self, id: &str, iteration: usize) -> u64 {
+        let [input, read, written] =
+            [self.input_tokens, self.cache_read_input_tokens, self.cache_creation_input_tokens]
+                .map(Count::or_zero);
+        key(&[HARNESS, id], &[input, read, written, iteration as u64])
+    }
+
     pub(super) fn tokens(&self) -> Tokens {
         let short = self.cache_creation.ephemeral_5m_input_tokens;
         let long = self.cache_creation.ephemeral_1h_input_tokens;

@@ -5,22 +5,32 @@ use std::collections::VecDeque;
 use serde::{Deserialize, Serialize};
 
 use super::HARNESS;
+use super::estimate::Block;
+use super::places::starting_folder;
 use super::record::{Record, Response, Usage};
 use crate::json::{finder, head, member_value};
 use crate::lines::LineReader;
 use crate::output::{Draft, Output, Skip, is_used};
 use crate::sighting::key;
+use crate::unknown_usage::NO_RULE;
 use crate::{CallKind, Labels, Likeness, Rank};
 
 /// The file of compaction calls, in which the model and the usage are on different lines.
 const SIDE_CALLS_STEM: &str = "calls";
+/// Records of these types can hold copies of usage, or sums of it.
+const REPEAT_USAGE: [&str; 6] =
+    ["user", "progress", "system", "attachment", "cost-state", "result"];
 /// How many records of version 1.0's subagents are remembered. A parent is always a recent one.
 const CHAIN_LINKS_KEPT: usize = 512;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Transcript {
     stem: String,
+    slug: String,
+    /// The folder in which the session began. A record's own follows each `cd`.
+    folder: Option<String>,
     first_timestamp: Option<u64>,
+    latest_block: Option<Block>,
     /// The model of the side call whose answer comes next.
     sent_model: Option<String>,
     after_compaction: bool,
@@ -38,6 +48,7 @@ impl LineReader for Transcript {
                     .is_some_and(|value| value.starts_with(b"true"))
         };
         self.first_timestamp.is_none()
+            || self.folder.is_none() && finder!(r#""cwd""#).find(line).is_some()
             || self.stem == SIDE_CALLS_STEM
             || finder!(r#""usage""#).find(line).is_some()
             || finder!(r#""compact_boundary""#).find(head(line, 1_024)).is_some()
@@ -46,6 +57,9 @@ impl LineReader for Transcript {
 
     fn take(&mut self, record: Record<'_>, number: u64, out: &mut Output) -> Result<(), Skip> {
         self.first_timestamp = self.first_timestamp.or_else(|| record.timestamp.ms());
+        if self.folder.is_none() {
+            self.folder = record.cwd.get().map(|cwd| starting_folder(&self.slug, cwd).to_owned());
+        }
         self.after_compaction |= record.subtype.is("compact_boundary");
         let subagent = match record.agent_id.get() {
             _ if !record.is_sidechain.0 => None,
@@ -60,11 +74,15 @@ impl LineReader for Transcript {
         {
             attachment.sent.model.update(&mut self.sent_model);
             &attachment.came
+        } else if REPEAT_USAGE.iter().any(|kind| record.r#type.is(kind)) {
+            return Ok(());
         } else {
-            return Ok(());
+            return Err(NO_RULE);
         };
-        if response.model.is("<synthetic>") || !is_used(&response.usage.tokens()) {
-            return Ok(());
+        let tokens = response.usage.tokens();
+        if response.model.is("<synthetic>") || !is_used(&tokens) {
+            let has_other_names = response.usage.get().is_some() && tokens.input.is_none();
+            return if has_other_names { Err(NO_RULE) } else { Ok(()) };
         }
         let taken = self.response(&record, response, subagent.as_deref(), number, out);
         self.after_compaction = false;
@@ -73,8 +91,8 @@ impl LineReader for Transcript {
 }
 
 impl Transcript {
-    pub(super) fn new(stem: &str) -> Self {
-        Self { stem: stem.to_owned(), ..Self::default() }
+    pub(super) fn new(stem: &str, slug: &str) -> Self {
+        Self { stem: stem.to_owned(), slug: slug.to_owned(), ..Self::default() }
     }
 
     /// Follows a record of a subagent that has no id up to its first record.
@@ -93,7 +111,7 @@ impl Transcript {
     }
 
     fn response(
-        &self,
+        &mut self,
         record: &Record<'_>,
         response: &Response<'_>,
         subagent: Option<&str>,
@@ -104,7 +122,14 @@ impl Transcript {
         let id = response.id.get().or(request_id).or(record.uuid.get());
         let id = id.ok_or("it has usage but no id")?;
         let step_ref = request_id.unwrap_or(id);
-        let at_ms = record.timestamp.ms();
+        let whole = &*response.usage;
+        let first = whole.iterations.iter().next().filter(|_| whole.iterations.len() > 1);
+        let mut block = Block::new(record, response, first.unwrap_or(whole).key(id, 0));
+        let earlier = self.latest_block.take().filter(|it| it.is_continued_by(&block, record));
+        block.began_ms = earlier.as_ref().and_then(|it| it.began_ms).or(block.began_ms);
+        let estimate = earlier.map(|it| it.key).filter(|&key| key != block.key);
+        let at_ms = if estimate.is_some() { block.began_ms } else { record.timestamp.ms() };
+        self.latest_block = Some(block);
 
         let copied_from = record.request_session_id.get().or(record.forked_from.session_id.get());
         let main = copied_from.or(record.session_id.get()).unwrap_or(&self.stem);
@@ -118,14 +143,15 @@ impl Transcript {
             ..Rank::default()
         };
 
-        let whole = &*response.usage;
         let is_summary = record.attachment.get().is_some_and(|it| it.source.is("compact"))
             || subagent.is_some_and(|subagent| subagent.starts_with("acompact"));
         let labels = Labels {
             harness: HARNESS,
             session,
             parent_session: subagent.and(Some(main)),
-            project: record.cwd.get(),
+            project: self.folder.as_deref(),
+            branch: record.git_branch.get(),
+            region: record.region(whole),
             provider: id.starts_with("msg_bdrk_").then_some("bedrock"),
             model: response.model.get().or(record.attachment.get().and(self.sent_model.as_deref())),
             // The agent fills in `standard` when the server named no tier.
@@ -139,12 +165,9 @@ impl Transcript {
         };
 
         let mut call = |index: usize, usage: &Usage<'_>, labels: Labels<&str>| {
-            let tokens = usage.tokens();
-            let [input, read, written] =
-                [tokens.input, tokens.cache_read, tokens.cache_write].map(|it| it.unwrap_or(0));
             out.call(Draft {
-                // Some relays give every response the same id, so the counts are part of the key.
-                key: key(&[HARNESS, id], &[input, read, written, index as u64]),
+                key: usage.key(id, index),
+                replaces: estimate.filter(|_| index == 0),
                 rank,
                 likeness: Likeness::Streamed,
                 order: number,
@@ -156,7 +179,7 @@ impl Transcript {
                 at_ms,
                 kind: if is_summary { CallKind::Summary } else { CallKind::Turn },
                 labels,
-                tokens,
+                tokens: usage.tokens(),
                 after_compaction: self.after_compaction && index == 0,
                 ..Draft::default()
             })

@@ -24,6 +24,7 @@ pub(super) struct Payload<'a> {
     pub info: Object<Info>,
     pub id: Text<'a>,
     pub cwd: Text<'a>,
+    pub git: Rare<Git<'a>>,
     pub cli_version: Text<'a>,
     pub model_provider: Text<'a>,
     pub forked_from_id: Text<'a>,
@@ -38,6 +39,15 @@ pub(super) struct Payload<'a> {
     pub response_id: Text<'a>,
     pub usage: Object<Usage>,
     pub thread_settings: Object<Settings<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Git<'a> {
+    #[serde(borrow)]
+    pub branch: Text<'a>,
+    /// It can hold a user name and a token.
+    pub repository_url: Text<'a>,
 }
 
 /// A header's `source`, which is an object only for a subagent.

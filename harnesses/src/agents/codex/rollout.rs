@@ -12,7 +12,9 @@ use crate::agents::{ABANDONED_AFTER_MS, numbered, release};
 use crate::json::{Object, Text};
 use crate::lines::LineReader;
 use crate::output::{Draft, Output, Skip};
+use crate::repository::origin;
 use crate::sighting::key;
+use crate::unknown_usage::NO_RULE;
 use crate::{CallKind, Labels, Rank, file};
 
 /// A replay is written in one burst. A pause this long ends it.
@@ -30,6 +32,8 @@ struct Thread {
     parent: Option<String>,
     version: Option<String>,
     provider: Option<String>,
+    branch: Option<String>,
+    origin: Option<String>,
     is_fork: bool,
 }
 
@@ -83,7 +87,7 @@ impl LineReader for Rollout {
             (Some("session_meta"), _) if !self.has_header => self.header(payload, at_ms),
             (Some("turn_context"), _) => {
                 payload.model.update(&mut self.model);
-                payload.cwd.update(&mut self.project);
+                self.project = self.project.take().or_else(|| payload.cwd.owned());
                 self.effort = payload.effort.owned();
                 self.enter_turn(&payload.turn_id);
             }
@@ -105,7 +109,9 @@ impl LineReader for Rollout {
                     Some(tier) => Some(tier.to_owned()),
                 };
             }
-            _ => {}
+            // These can hold copies of counts.
+            (Some("session_meta" | "response_item" | "world_state"), _) => {}
+            _ => return Err(NO_RULE),
         }
         Ok(())
     }
@@ -149,6 +155,9 @@ impl Rollout {
             parent: spawner.or(header.parent_thread_id.get()).or(root).map(str::to_owned),
             version: header.cli_version.owned(),
             provider: header.model_provider.owned(),
+            branch: header.git.get().and_then(|git| git.branch.owned()),
+            // This is saved with the position, so the URL's credentials go now.
+            origin: header.git.get().and_then(|git| origin::identity(git.repository_url.get()?)),
             is_fork: header.forked_from_id.get().is_some(),
             id,
         };
@@ -318,6 +327,8 @@ impl Rollout {
             session: &self.thread.id,
             parent_session: self.thread.parent.as_deref(),
             project: self.project.as_deref(),
+            branch: self.thread.branch.as_deref(),
+            origin: self.thread.origin.as_deref(),
             provider: self.thread.provider.as_deref(),
             model: model.or(self.model.as_deref()),
             service_tier_applied: self.tier.as_deref(),

@@ -11,6 +11,7 @@ use crate::json::{Document, List, Number, Object, Rare, Text, finder, head};
 use crate::lines::{self, LineReader};
 use crate::output::{Draft, Output, Skip};
 use crate::sighting::key;
+use crate::unknown_usage::NO_RULE;
 use crate::{Home, Labels, Rank, ReadError, ReadOptions, Source, file};
 
 #[derive(Debug)]
@@ -39,7 +40,7 @@ impl Agent for KimiCli {
     }
 
     fn version(&self) -> u32 {
-        1
+        2
     }
 
     fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
@@ -180,7 +181,7 @@ impl LineReader for Wire {
         let status = &*event.payload;
         let Some(usage) = status.token_usage.get().filter(|_| event.r#type.is("StatusUpdate"))
         else {
-            return Ok(());
+            return Err(NO_RULE);
         };
 
         let (at_ms, counts) = (milliseconds(record.timestamp), usage.counts());

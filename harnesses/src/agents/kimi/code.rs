@@ -10,6 +10,7 @@ use crate::json::{self, Document, Object, Text, Time, finder, head, member_value
 use crate::lines::{self, LineReader};
 use crate::output::{Draft, Output, Skip};
 use crate::sighting::key;
+use crate::unknown_usage::NO_RULE;
 use crate::{CallKind, Home, Labels, ReadError, ReadOptions, Source, file};
 
 const MAIN_AGENT: &str = "main";
@@ -48,7 +49,7 @@ impl Agent for KimiCode {
     }
 
     fn version(&self) -> u32 {
-        1
+        2
     }
 
     fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
@@ -195,6 +196,7 @@ impl LineReader for Wire {
             kind if kind.starts_with("full_compaction.") => {
                 self.is_compacting = kind == "full_compaction.begin";
             }
+            kind if kind.starts_with("usage") && kind != "usage.record" => return Err(NO_RULE),
             // All before it is a copy. This decides between sessions whose state does not.
             "forked" => out.pending().iter_mut().for_each(|copy| copy.rank.hops += 1),
             _ => {}

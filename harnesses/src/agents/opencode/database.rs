@@ -12,10 +12,12 @@ use crate::ReadError;
 use crate::json::{self, finder};
 use crate::output::Output;
 use crate::sqlite::{self, Cursor, Lookup, Next, PageReader, Snapshot, Table, bytes, text, whole};
+use crate::unknown_usage::NO_RULE;
 
 struct Generation {
     layout: Layout,
-    sessions: &'static str,
+    /// A message's session is in the first of these that has it.
+    sessions: &'static [&'static str],
     messages: &'static str,
     /// A row's data, if it may be a call. Other rows can be huge.
     data: &'static str,
@@ -24,20 +26,24 @@ struct Generation {
 const GENERATIONS: [Generation; 2] = [
     Generation {
         layout: Layout::FirstTables,
-        sessions: "session",
+        sessions: &["session"],
         messages: "message",
         data: "data",
     },
     Generation {
         layout: Layout::SecondTables,
-        sessions: "session_v2",
+        // 1.19 writes the newer messages beside the older sessions.
+        sessions: &["session_v2", "session"],
         messages: "session_message",
-        data: "iif(type IN ('assistant', 'compaction'), data, NULL)",
+        data: r#"iif(
+            type IN ('assistant', 'compaction') OR type != 'user' AND instr(data, '"tokens"'), data, NULL
+        )"#,
     },
 ];
 
 pub(super) fn has_messages(path: &Path, head: &[u8]) -> bool {
-    GENERATIONS.iter().any(|it| sqlite::has_tables(path, head, &[it.sessions, it.messages]))
+    let has = |sessions, messages| sqlite::has_tables(path, head, &[sessions, messages]);
+    GENERATIONS.iter().any(|it| it.sessions.iter().any(|sessions| has(sessions, it.messages)))
 }
 
 pub(super) fn read(path: &Path, out: &mut Output) -> Result<(), ReadError> {
@@ -47,6 +53,7 @@ pub(super) fn read(path: &Path, out: &mut Output) -> Result<(), ReadError> {
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Database {
     progress: [Progress; GENERATIONS.len()],
+    reported_tables: Vec<String>,
 }
 
 /// How far one table of messages has been read.
@@ -68,6 +75,14 @@ impl PageReader for Database {
                 return Ok(next);
             }
         }
+        let is_known = |table: &str| {
+            GENERATIONS.iter().any(|it| it.messages == table)
+                || self.reported_tables.iter().any(|it| it == table)
+        };
+        for table in database.unknown_tables_with_counts(is_known)? {
+            out.skip(format_args!("table {table}"), NO_RULE);
+            self.reported_tables.push(table);
+        }
         Ok(Next::End)
     }
 
@@ -86,12 +101,12 @@ impl Generation {
         out: &mut Output,
     ) -> rusqlite::Result<Next> {
         let message_columns = ["id", "session_id", "time_updated", "type", self.data];
-        let (Some(messages), Some(_)) =
-            (database.table(self.messages, &message_columns)?, database.table(self.sessions, &[])?)
-        else {
+        let Some(messages) = database.table(self.messages, &message_columns)? else {
             return Ok(Next::End);
         };
-        let sessions = database.lookup(self.sessions, SessionRow::NAMES, session)?;
+        let sessions =
+            self.sessions.iter().map(|it| database.lookup(it, SessionRow::NAMES, session));
+        let sessions = sessions.collect::<rusqlite::Result<_>>()?;
         let parts = database.table("part", &["id", "data"])?;
         let Progress { cursor, open, has_reread_open } = progress;
         let due = if *has_reread_open { Vec::new() } else { std::mem::take(open) };
@@ -107,7 +122,7 @@ impl Generation {
 
 struct Page<'a> {
     layout: Layout,
-    sessions: Lookup<'a, Session>,
+    sessions: Vec<Lookup<'a, Session>>,
     parts: Option<Table<'a>>,
     open: &'a mut Vec<String>,
 }
@@ -118,7 +133,10 @@ impl Page<'_> {
         let data = json::trim(bytes(row, 4));
         let looks_whole = data.ends_with(b"}");
         if data.is_empty()
-            || (kind.is_none() && looks_whole && finder!(r#""assistant""#).find(data).is_none())
+            || (kind.is_none()
+                && looks_whole
+                && finder!(r#""assistant""#).find(data).is_none()
+                && finder!(r#""tokens""#).find(data).is_none())
         {
             return Ok(());
         }
@@ -132,12 +150,16 @@ impl Page<'_> {
             }
         };
         let session_id = text(row, 1).unwrap_or_default();
-        let (found, layout) = (self.sessions.get(session_id)?, self.layout);
-        let unlisted = found
-            .id
-            .is_empty()
-            .then(|| Session { id: session_id.to_owned(), ..Session::default() });
-        let session = unlisted.as_ref().unwrap_or(found);
+        let mut found = self.sessions.iter_mut().map(|table| table.get(session_id));
+        let unlisted;
+        let session = match found.find(|it| !it.as_ref().is_ok_and(|it| it.id.is_empty())) {
+            Some(session) => session?,
+            None => {
+                unlisted = Session { id: session_id.to_owned(), ..Session::default() };
+                &unlisted
+            }
+        };
+        let layout = self.layout;
         let updated_ms = whole(row, 2).unwrap_or(0);
         let stored = Stored { message: &message, id, session, layout, kind, updated_ms };
         if stored.is_open() {

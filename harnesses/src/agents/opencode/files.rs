@@ -3,10 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
-
-use super::message::{Layout, Message, Part, Session, Stored, Times};
-use crate::json::{Document, Object, Text};
+use super::message::{Layout, Message, Part, Session, SessionRecord, Stored};
+use crate::json::Document;
 use crate::output::Output;
 use crate::{ReadError, file};
 
@@ -73,17 +71,6 @@ fn read_parts(folder: &Path) -> Vec<Part> {
     json_files(folder).unwrap_or_default().iter().filter_map(part).collect()
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct SessionRecord<'a> {
-    #[serde(borrow)]
-    version: Text<'a>,
-    time: Object<Times<'a>>,
-    directory: Text<'a>,
-    #[serde(rename = "parentID")]
-    parent_id: Text<'a>,
-}
-
 fn read_session(storage: &Path, layout: Layout, id: &str) -> Session {
     let name = format!("{id}.json");
     let path = if layout == Layout::ProjectFiles {
@@ -93,14 +80,7 @@ fn read_session(storage: &Path, layout: Layout, id: &str) -> Session {
         projects.map(|project| project.path().join(&name)).find(|path| path.is_file())
     };
     let mut document = path.map(|path| Document::read_or_empty(&path)).unwrap_or_default();
-    let record: SessionRecord<'_> = document.parse().unwrap_or_default();
-    Session {
-        id: id.to_owned(),
-        version: record.version.owned(),
-        created_ms: record.time.created.ms(),
-        directory: record.directory.owned(),
-        parent: record.parent_id.owned(),
-    }
+    document.parse::<SessionRecord<'_>>().unwrap_or_default().session(Some(id))
 }
 
 /// The JSON files of a folder, in the order of their names, which are their ids.

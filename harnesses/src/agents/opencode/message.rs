@@ -1,5 +1,7 @@
 //! What an opencode message means, in every layout and version.
 
+use std::borrow::Borrow;
+
 use serde::Deserialize;
 use stepfeed_contract::Tokens;
 
@@ -8,6 +10,7 @@ use crate::agents::{ABANDONED_AFTER_MS, release};
 use crate::json::{Count, Flag, Number, Object, Text, Time};
 use crate::output::{Draft, Output, Skip};
 use crate::sighting::key;
+use crate::unknown_usage::NO_RULE;
 use crate::{CallKind, Labels, Likeness, Rank, file};
 
 const FIRST_WITH_NET_INPUT: [u32; 3] = [1, 0, 62];
@@ -22,6 +25,7 @@ pub(super) enum Layout {
     Files,
     ProjectFiles,
     SecondTables,
+    Export,
 }
 
 #[derive(Default)]
@@ -32,6 +36,31 @@ pub(super) struct Session {
     pub created_ms: Option<u64>,
     pub directory: Option<String>,
     pub parent: Option<String>,
+}
+
+/// A session, as its own file and an export describe it.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct SessionRecord<'a> {
+    #[serde(borrow)]
+    id: Text<'a>,
+    version: Text<'a>,
+    time: Object<Times<'a>>,
+    directory: Text<'a>,
+    #[serde(rename = "parentID")]
+    parent_id: Text<'a>,
+}
+
+impl SessionRecord<'_> {
+    pub(super) fn session(&self, known_id: Option<&str>) -> Session {
+        Session {
+            id: known_id.or(self.id.get()).unwrap_or_default().to_owned(),
+            version: self.version.owned(),
+            created_ms: self.time.created.ms(),
+            directory: self.directory.owned(),
+            parent: self.parent_id.owned(),
+        }
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -59,9 +88,9 @@ pub(super) struct Message<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Times<'a> {
+struct Times<'a> {
     #[serde(borrow)]
-    pub created: Time<'a>,
+    created: Time<'a>,
     streamed: Time<'a>,
     completed: Time<'a>,
 }
@@ -93,7 +122,7 @@ struct Cache {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Usage {
+pub(super) struct Usage {
     input: Count,
     output: Count,
     reasoning: Count,
@@ -103,17 +132,18 @@ struct Usage {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct PartRecord<'a> {
+pub(super) struct PartRecord<'a> {
     #[serde(borrow)]
+    id: Text<'a>,
     r#type: Text<'a>,
     tokens: Object<Usage>,
     cost: Number,
 }
 
 /// One call of a message that spans a whole turn, as they did in version 0.5.
-pub(super) struct Part {
+pub(super) struct Part<Counts = Usage> {
     id: String,
-    usage: Usage,
+    usage: Counts,
     cost: Number,
 }
 
@@ -125,6 +155,13 @@ impl Part {
         let part: PartRecord<'_> = crate::json::parse(crate::json::trim(json), &mut spare).ok()?;
         let usage = part.tokens.into_inner().filter(|_| part.r#type.is("step-finish"))?;
         Some(Self { id: id.to_owned(), usage, cost: part.cost })
+    }
+}
+
+impl<'a> Part<&'a Usage> {
+    pub(super) fn of(part: &'a PartRecord<'_>) -> Option<Self> {
+        let usage = part.tokens.get().filter(|_| part.r#type.is("step-finish"))?;
+        Some(Self { id: part.id.owned().unwrap_or_default(), usage, cost: part.cost })
     }
 }
 
@@ -153,14 +190,17 @@ impl Stored<'_> {
     }
 
     /// Puts out the message's calls. `parts` gives its `step-finish` parts, in the order of their ids.
-    pub(super) fn calls(
+    pub(super) fn calls<Counts: Borrow<Usage>>(
         &self,
-        parts: impl FnOnce() -> Vec<Part>,
+        parts: impl FnOnce() -> Vec<Part<Counts>>,
         out: &mut Output,
     ) -> Result<(), Skip> {
         let message = self.message;
         let is_call = matches!(self.kind.or(message.role.get()), Some("assistant" | "compaction"));
-        let Some(usage) = message.tokens.get().filter(|_| is_call) else { return Ok(()) };
+        let Some(usage) = message.tokens.get() else { return Ok(()) };
+        if !is_call {
+            return if crate::output::is_used(&self.tokens(usage)) { Err(NO_RULE) } else { Ok(()) };
+        }
         let abandoned_at_ms = self.updated_ms.saturating_add(ABANDONED_AFTER_MS);
         if self.is_open() && file::now_ms() < abandoned_at_ms {
             if crate::output::is_used(&self.tokens(usage)) {
@@ -176,7 +216,7 @@ impl Stored<'_> {
         }
         // Counted from the end, since a copy that lacks the parts shows the last call.
         parts.iter().zip((0..parts.len() as u64).rev()).try_for_each(|(part, from_end)| {
-            out.call(self.draft(&part.id, from_end, &part.usage, part.cost))
+            out.call(self.draft(&part.id, from_end, part.usage.borrow(), part.cost))
         })
     }
 

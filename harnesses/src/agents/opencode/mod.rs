@@ -1,6 +1,7 @@
 //! opencode: JSON files in old versions, and a SQLite database in new ones.
 
 mod database;
+mod export;
 mod files;
 mod message;
 
@@ -45,7 +46,8 @@ impl Agent for Opencode {
             file::name(path).starts_with("ses") && is_in_messages(1) && path.is_dir()
         } else {
             let has = |name| Claim::by_string(HARNESS, head, &[name]).is_some();
-            file::name(path).starts_with("msg") && has("sessionID") && has("role")
+            export::is_export(head)
+                || file::name(path).starts_with("msg") && has("sessionID") && has("role")
         };
         is_ours.then_some(Claim { harness: HARNESS, offset: 0 })
     }
@@ -55,12 +57,15 @@ impl Agent for Opencode {
     }
 
     fn version(&self) -> u32 {
-        2
+        3
     }
 
     fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
         let path = &source.path;
-        if path.is_dir() || path.extension().is_some_and(|extension| extension == "json") {
+        let extension = path.extension().unwrap_or_default();
+        if extension != "db" && path.is_file() && export::is_export_file(path)? {
+            export::read(path, out)
+        } else if path.is_dir() || extension == "json" {
             files::read(path, out)
         } else {
             database::read(path, out)

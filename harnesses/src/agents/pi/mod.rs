@@ -10,12 +10,14 @@ use serde::Deserialize;
 use self::record::Entry;
 use self::session::Session;
 use super::{Agent, Claim, ends_in};
+use crate::error::UnusablePlace;
 use crate::json::{self, Document, Text};
 use crate::output::Output;
 use crate::{Home, ReadError, ReadOptions, Source, file, lines};
 
 const PI: &str = "pi";
 const OMP: &str = "omp";
+const SETTINGS_FILE: &str = "settings.json";
 
 #[derive(Debug)]
 pub(super) struct Pi;
@@ -23,18 +25,30 @@ pub(super) struct Pi;
 impl Agent for Pi {
     fn roots(&self, home: &Home) -> Vec<(&'static str, PathBuf)> {
         // omp obeys these two variables too, but a tree is read once, so it counts as pi's.
-        let agent = home.overridden_or("PI_CODING_AGENT_DIR", ".pi/agent");
+        let agent = agent_folder(home);
         let moved = home.overridden("PI_CODING_AGENT_SESSION_DIR");
         let pi = [moved, configured_sessions(home, &agent), Some(agent.join("sessions"))];
 
         let omp = home.folder().join(home.variable("PI_CONFIG_DIR").unwrap_or(".omp".as_ref()));
-        let profiles = omp.join("profiles").read_dir().into_iter().flatten().flatten();
-        let omp =
-            [omp.join("agent"), home.overridden_or("XDG_DATA_HOME", ".local/share").join(OMP)]
-                .into_iter()
-                .chain(profiles.map(|profile| profile.path().join("agent")))
-                .flat_map(|folder| [folder.join("sessions"), folder.join("archive/sessions")]);
+        let data = home.overridden_or("XDG_DATA_HOME", ".local/share").join(OMP);
+        let profiles = |folder: &Path| {
+            let entries = folder.join("profiles").read_dir().into_iter().flatten().flatten();
+            entries.map(|profile| profile.path())
+        };
+        let omp = [omp.join("agent"), data.clone()]
+            .into_iter()
+            .chain(profiles(&omp).map(|profile| profile.join("agent")))
+            .chain(profiles(&data))
+            .flat_map(|folder| [folder.join("sessions"), folder.join("archive/sessions")]);
         pi.into_iter().flatten().map(|root| (PI, root)).chain(omp.map(|root| (OMP, root))).collect()
+    }
+
+    fn unusable_settings(&self, home: &Home) -> Vec<UnusablePlace> {
+        let path = agent_folder(home).join(SETTINGS_FILE);
+        let mut settings = Document::read_or_empty(&path);
+        let may_hide_calls = json::finder!("sessionDir").find(settings.bytes()).is_some();
+        let reason = may_hide_calls.then(|| settings.parse::<Settings<'_>>().err()).flatten();
+        Vec::from_iter(reason.map(|reason| UnusablePlace { path, reason, may_hide_calls }))
     }
 
     fn is_source(&self, below_root: &[&str]) -> bool {
@@ -49,7 +63,7 @@ impl Agent for Pi {
     }
 
     fn version(&self) -> u32 {
-        1
+        2
     }
 
     fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
@@ -70,8 +84,12 @@ struct Settings<'a> {
     session_dir: Text<'a>,
 }
 
+fn agent_folder(home: &Home) -> PathBuf {
+    home.overridden_or("PI_CODING_AGENT_DIR", ".pi/agent")
+}
+
 fn configured_sessions(home: &Home, agent: &Path) -> Option<PathBuf> {
-    let mut settings = Document::read_or_empty(&agent.join("settings.json"));
+    let mut settings = Document::read_or_empty(&agent.join(SETTINGS_FILE));
     let Settings { session_dir } = settings.parse().ok()?;
     session_dir.get().map(|folder| home.expand(Path::new(folder)))
 }

@@ -1,9 +1,10 @@
 //! The members of a session's entries that matter.
 
 use serde::Deserialize;
+use stepfeed_call::limits::is_believable_cost;
 use stepfeed_contract::Tokens;
 
-use crate::json::{Count, List, Number, Object, Rare, Text, Time};
+use crate::json::{Count, Flag, List, Number, Object, Rare, Text, Time};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -75,9 +76,18 @@ pub(super) struct Lifetimes {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub(super) struct Cost {
     pub total: Number,
+    pub total_from_provider: Flag,
+}
+
+impl Cost {
+    /// Whether the total is the provider's own figure, and not one from the agent's price list.
+    pub(super) fn is_billed(&self) -> bool {
+        self.total_from_provider.0
+            && self.total.0.is_some_and(|it| it == 0.0 || is_believable_cost(it))
+    }
 }
 
 impl Usage {

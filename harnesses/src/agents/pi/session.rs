@@ -8,6 +8,7 @@ use crate::json::{self, Count, finder, head};
 use crate::lines::LineReader;
 use crate::output::{Draft, Output, Skip, is_used};
 use crate::sighting::key;
+use crate::unknown_usage::NO_RULE;
 use crate::{CallKind, Labels, Rank};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -52,9 +53,7 @@ impl LineReader for Session {
                 let draft = Draft { labels: self.labels(None), after_compaction, ..draft };
                 self.message(&entry.message, entry.id.get(), draft, out)
             }
-            "message" if entry.message.tool_name.is("subagent") => {
-                self.subagents(&entry.message, number, out)
-            }
+            "message" if entry.message.role.is("toolResult") => self.tool(&entry, draft, out),
             kind @ ("compaction" | "branch_summary") => {
                 self.after_compaction |= kind == "compaction";
                 self.operation(&entry, None, Draft { kind: CallKind::Summary, ..draft }, out)
@@ -62,11 +61,15 @@ impl LineReader for Session {
             "usage" if entry.kind.is("cache_warm") => {
                 self.operation(&entry, None, Draft { kind: CallKind::CacheWarm, ..draft }, out)
             }
-            "model_usage" => {
-                let side = format!("{}:{}", self.id, entry.purpose.get().unwrap_or("side"));
+            // Extensions write usage of kinds that they make up.
+            "model_usage" | "usage" => {
+                let purpose = entry.purpose.get().or(entry.kind.get());
+                let side = format!("{}:{}", self.id, purpose.unwrap_or("side"));
                 self.operation(&entry, Some(&side), draft, out)
             }
-            _ => Ok(()),
+            // An extension's own notes, which can repeat usage.
+            "custom" | "custom_message" => Ok(()),
+            _ => Err(NO_RULE),
         }
     }
 }
@@ -87,6 +90,25 @@ impl Session {
             effort: self.effort.as_deref().filter(|_| side.is_none()),
             ..Labels::default()
         }
+    }
+
+    /// A tool's own usage is the sum of the calls that it made, unless those are recorded one by one.
+    fn tool(&self, entry: &Entry<'_>, draft: Draft<'_>, out: &mut Output) -> Result<(), Skip> {
+        let result = &*entry.message;
+        if result.details.results.iter().any(|child| child.messages.len() > 0) {
+            return self.subagents(result, draft.order, out);
+        }
+        let has_own_files = self.is_omp && result.tool_name.is("task");
+        if has_own_files || result.usage.get().is_none() {
+            return Ok(());
+        }
+        let side = format!("{}:{}", self.id, result.tool_call_id.get().unwrap_or("tool"));
+        self.message(
+            result,
+            entry.id.get(),
+            Draft { labels: self.labels(Some(&side)), ..draft },
+            out,
+        )
     }
 
     /// pi's subagent extension keeps each child's messages inside the parent's tool result.
@@ -170,6 +192,10 @@ impl Session {
             step_ref,
             tokens: usage.tokens(),
             cost_usd: usage.cost.total.0,
+            labels: Labels {
+                cost_is_billed: usage.cost.is_billed().then_some(true),
+                ..draft.labels
+            },
             ..draft
         })
     }
