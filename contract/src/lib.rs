@@ -10,6 +10,7 @@ mod cause;
 mod cursor;
 mod history;
 mod latest;
+pub mod limits;
 mod pi_message;
 mod producer;
 mod read;

@@ -1,14 +1,10 @@
 //! From a record's numbers to disjoint token counts.
 
 use stepfeed_contract::Tokens;
+use stepfeed_contract::limits::{MAX_TIME_MS, MAX_TOKENS, is_believable_cost, is_believable_time};
 
 use crate::record::Record;
 use crate::{Counts, Dialect, SkipReason};
-
-/// A thousand times the largest context window.
-const MAX_COUNT: u64 = 10_000_000_000;
-/// The last millisecond of the year 2999.
-const MAX_TIME_MS: u64 = 32_503_679_999_999;
 
 fn whole(number: f64, most: u64) -> Option<u64> {
     let whole = number as u64;
@@ -16,19 +12,19 @@ fn whole(number: f64, most: u64) -> Option<u64> {
 }
 
 pub(crate) fn time(ts: f64) -> Option<u64> {
-    whole(ts, MAX_TIME_MS)
+    whole(ts, MAX_TIME_MS).filter(|&at_ms| is_believable_time(at_ms))
 }
 
 /// A cost of 0 is the default for a model without a price.
 pub(crate) fn cost(recorded: Option<f64>) -> Option<f64> {
-    recorded.filter(|cost| *cost > 0.0 && cost.is_finite())
+    recorded.filter(|&cost| is_believable_cost(cost))
 }
 
 impl Counts {
     /// The counts, or `None` if none is positive.
     pub(crate) fn of(record: &Record) -> Result<Option<Self>, SkipReason> {
         let count = |name, member: Option<Option<f64>>| {
-            whole(member.flatten().unwrap_or(0.0), MAX_COUNT).ok_or(SkipReason::BadCount(name))
+            whole(member.flatten().unwrap_or(0.0), MAX_TOKENS).ok_or(SkipReason::BadCount(name))
         };
         let counts = Self {
             tokens_in: count("tokensIn", record.tokens_in)?,

@@ -33,7 +33,7 @@ proptest! {
     fn pairing_agrees_with_a_naive_model(
         messages in prop::collection::vec((any::<bool>(), record()), 0..12),
     ) {
-        let file: Value = (0..).zip(&messages).map(|(ts, (is_start, record))| {
+        let file: Value = (1..).zip(&messages).map(|(ts, (is_start, record))| {
             let kind = if *is_start { "api_req_started" } else { "api_req_finished" };
             say(ts, kind, &json!(record).to_string())
         }).collect();
@@ -42,7 +42,7 @@ proptest! {
             let merged = naive_merge(&messages, at);
             let positive = |name| merged.get(name).and_then(Value::as_u64).filter(|&count| count > 0);
             let (input, output) = (positive("tokensIn"), positive("tokensOut"));
-            input.or(output).map(|_| (at as u64, input, output, positive("cost").map(|cost| cost as f64)))
+            input.or(output).map(|_| (at as u64 + 1, input, output, positive("cost").map(|cost| cost as f64)))
         }).collect();
         let steps = parse(file.to_string())?.steps.into_iter();
         let found: Vec<_> =
