@@ -22,6 +22,7 @@ mod stores;
 mod unknown_usage;
 mod walk;
 
+pub use agents::{HARNESSES, KNOWN_AGENTS, KnownAgent};
 pub use error::{ReadError, Refused, UnusablePlace};
 pub use home::Home;
 pub use output::Reading;
@@ -34,7 +35,3 @@ pub use stepfeed_call::{
     Call, CallKind, Event, Events, History, Labels, Scope, SessionInfo, Tokens, Unread,
 };
 pub use stores::{Found, Root, Stores};
-
-/// The `harness` of each agent that there is a reader for, whether or not its feature is on.
-pub const HARNESSES: &[&str] =
-    &["claude-code", "codex", "gemini", "kimi", "omp", "opencode", "pi", "roo-code", "zoo-code"];

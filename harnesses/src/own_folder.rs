@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::agents::{AGENTS, Agent, Folder};
+use crate::agents::{Agent, Folder, readers};
 use crate::home::Home;
 use crate::{file, recognise};
 
@@ -18,7 +18,7 @@ const MAX_DEPTH: usize = 8;
 /// one of that agent's usual places, and hold its files.
 pub(crate) fn roots(folder: &Path) -> Vec<(PathBuf, &'static dyn Agent, &'static str)> {
     let mut roots = Vec::new();
-    for &agent in AGENTS {
+    for agent in readers() {
         let usual = agent.roots(&Home::at(folder));
         let mut names: Vec<_> = usual.iter().map(|(_, path)| file::name(path)).collect();
         names.sort_unstable();

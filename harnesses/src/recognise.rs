@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::agents::{AGENTS, Agent};
+use crate::agents::{Agent, readers};
 use crate::{ReadError, file};
 
 /// Enough to get past the instructions and tool schemas that some files open with.
@@ -12,11 +12,11 @@ type Owner = (&'static dyn Agent, &'static str);
 
 /// Whether a file inside a named folder is worth opening.
 pub(crate) fn may_hold_calls(path: &Path) -> bool {
-    const ENDINGS: [&str; 5] = [".json", ".jsonl", ".jsonl.record", ".jsonl.zst", ".jsonl.gz"];
     let name = file::name(path);
     // Not just any database: closing one drops this process's locks on it, and it may be the store.
-    ENDINGS.iter().any(|ending| name.ends_with(ending))
-        || (name.starts_with("opencode") && name.ends_with(".db"))
+    name.ends_with(".json")
+        || name.ends_with(".jsonl")
+        || readers().any(|it| it.is_worth_opening(name))
 }
 
 pub(crate) fn file(path: &Path) -> Result<Option<Owner>, ReadError> {
@@ -32,6 +32,6 @@ pub(crate) fn folder(path: &Path) -> Option<Owner> {
 }
 
 fn best_claim(path: &Path, head: &[u8]) -> Option<Owner> {
-    let claims = AGENTS.iter().filter_map(|&agent| Some((agent, agent.claim(path, head)?)));
+    let claims = readers().filter_map(|agent| Some((agent, agent.claim(path, head)?)));
     claims.min_by_key(|(_, claim)| claim.offset).map(|(agent, claim)| (agent, claim.harness))
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use crate::agents::{AGENTS, Agent};
+use crate::agents::{Agent, readers};
 use crate::error::UnusablePlace;
 use crate::home::absolute;
 use crate::own_folder;
@@ -101,11 +101,11 @@ impl Stores {
     }
 
     fn add_usual_places(&mut self, home: &Home) {
-        self.add(AGENTS.iter().flat_map(|&agent| {
+        self.add(readers().flat_map(|agent| {
             let roots = agent.roots(home).into_iter();
             roots.map(move |(harness, path)| Root { path, owner: Some((agent, harness)) })
         }));
-        self.unusable.extend(AGENTS.iter().flat_map(|agent| agent.unusable_settings(home)));
+        self.unusable.extend(readers().flat_map(|agent| agent.unusable_settings(home)));
     }
 
     fn add(&mut self, roots: impl IntoIterator<Item = Root>) {

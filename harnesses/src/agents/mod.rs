@@ -5,44 +5,36 @@ use std::path::{Path, PathBuf};
 use stepfeed_call::release;
 
 use crate::error::UnusablePlace;
+use crate::json::Count;
 use crate::output::Output;
-use crate::{Home, ReadError, ReadOptions, Source};
+use crate::{Home, ReadError, ReadOptions, Source, Tokens};
 
 #[cfg(feature = "claude-code")]
 mod claude_code;
+#[cfg(feature = "cline")]
+mod cline;
 #[cfg(feature = "codex")]
 mod codex;
+#[cfg(feature = "copilot")]
+mod copilot;
 #[cfg(feature = "gemini")]
 mod gemini;
+#[cfg(feature = "goose")]
+mod goose;
 #[cfg(feature = "kimi")]
 mod kimi;
 #[cfg(feature = "opencode")]
 mod opencode;
 #[cfg(feature = "pi")]
 mod pi;
+#[cfg(feature = "qwen")]
+mod qwen;
+mod registry;
 #[cfg(feature = "zoo-code")]
 mod zoo_code;
 
-pub(crate) const AGENTS: &[&dyn Agent] = &[
-    #[cfg(feature = "claude-code")]
-    &claude_code::ClaudeCode::Command,
-    #[cfg(feature = "claude-code")]
-    &claude_code::ClaudeCode::Desktop,
-    #[cfg(feature = "codex")]
-    &codex::Codex,
-    #[cfg(feature = "gemini")]
-    &gemini::Gemini,
-    #[cfg(feature = "kimi")]
-    &kimi::KimiCli,
-    #[cfg(feature = "kimi")]
-    &kimi::KimiCode,
-    #[cfg(feature = "opencode")]
-    &opencode::Opencode,
-    #[cfg(feature = "pi")]
-    &pi::Pi,
-    #[cfg(feature = "zoo-code")]
-    &zoo_code::ZooCode,
-];
+pub(crate) use self::registry::readers;
+pub use self::registry::{HARNESSES, KNOWN_AGENTS, KnownAgent};
 
 /// A family of stores, and how to read them.
 pub(crate) trait Agent: std::fmt::Debug + Sync {
@@ -61,6 +53,12 @@ pub(crate) trait Agent: std::fmt::Debug + Sync {
 
     /// Whether a file is a source, given its path below a root.
     fn is_source(&self, below_root: &[&str]) -> bool;
+
+    /// Whether a file in a folder that the user named may be a source, though its name does not
+    /// end in `.json` or `.jsonl`.
+    fn is_worth_opening(&self, _name: &str) -> bool {
+        false
+    }
 
     /// Claims a file that the user named, from its first bytes, or a folder, for which there are none.
     fn claim(&self, path: &Path, head: &[u8]) -> Option<Claim>;
@@ -107,6 +105,11 @@ pub(crate) struct Claim {
 }
 
 impl Claim {
+    /// A claim that no other can beat.
+    fn outright(harness: &'static str, is_ours: bool) -> Option<Self> {
+        is_ours.then_some(Self { harness, offset: 0 })
+    }
+
     /// A claim that rests on the first of these JSON strings to occur in `head`.
     fn by_string(harness: &'static str, head: &[u8], strings: &[&str]) -> Option<Self> {
         let find = |text: &&str| memchr::memmem::find(head, format!("\"{text}\"").as_bytes());
@@ -127,6 +130,16 @@ fn numbered(name: &str, numbers: &[u64]) -> String {
         text.extend([":", itoa::Buffer::new().format(number)]);
     }
     text
+}
+
+/// Makes the counts disjoint, where the first is the whole prompt.
+fn split_prompt([prompt, read, written]: [Count; 3]) -> Tokens {
+    Tokens {
+        input: prompt.0.map(|prompt| prompt.saturating_sub(read.or_zero() + written.or_zero())),
+        cache_read: read.0,
+        cache_write: written.0,
+        ..Tokens::default()
+    }
 }
 
 /// The known path whose hash names a folder.

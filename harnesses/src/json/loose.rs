@@ -203,7 +203,12 @@ pub(crate) struct Count(pub Option<u64>);
 impl Count {
     /// Stands for anything else that is not a believable whole number. It survives a reader's sums
     /// and differences, so the one call that has it is skipped, and not a whole document.
-    const UNBELIEVABLE: u64 = 1 << 56;
+    pub(crate) const WRONG: Self = Self(Some(1 << 56));
+
+    pub(crate) fn of(number: f64) -> Self {
+        let count = number as u64;
+        if count as f64 == number && count <= MAX_TOKENS { Self(Some(count)) } else { Self::WRONG }
+    }
 
     pub(crate) fn or_zero(self) -> u64 {
         self.0.unwrap_or(0)
@@ -212,16 +217,11 @@ impl Count {
 
 impl Loose<'_> for Count {
     fn other<E: Error>() -> Result<Self, E> {
-        Ok(Self(Some(Self::UNBELIEVABLE)))
+        Ok(Self::WRONG)
     }
 
     fn number<E: Error>(number: f64) -> Result<Self, E> {
-        let count = number as u64;
-        if count as f64 == number && count <= MAX_TOKENS {
-            Ok(Self(Some(count)))
-        } else {
-            Self::other()
-        }
+        Ok(Self::of(number))
     }
 }
 
@@ -292,7 +292,7 @@ impl<T> List<T> {
         self.0.len()
     }
 
-    pub(crate) fn iter(&self) -> impl Iterator<Item = &T> {
+    pub(crate) fn iter(&self) -> impl DoubleEndedIterator<Item = &T> {
         self.0.iter().map(|(_, item)| item)
     }
 

@@ -5,7 +5,7 @@ mod marker;
 mod salvage;
 mod slim;
 
-use std::io::Read;
+use std::io::{BufReader, Read};
 use std::path::Path;
 
 use serde::Deserialize;
@@ -22,6 +22,8 @@ use crate::{ReadError, file};
 const SLIM_FIRST_BYTES: usize = 4_096;
 /// A record or document above this size is never held whole, but slimmed as it streams by.
 pub(crate) const MAX_PLAIN_BYTES: usize = 2 * 1024 * 1024;
+/// A document that is slimmed is read in pieces of this size, which stay in the processor's cache.
+const PIECE_BYTES: usize = 64 * 1024;
 pub(crate) const TOO_LARGE: &str = "it is over 32 MiB even without its long strings";
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -49,29 +51,40 @@ pub(crate) struct Spare {
 /// `Record` must be built of this module's loose types, whose errors never quote the input.
 pub(crate) fn parse<'a, Record: Deserialize<'a> + Default>(
     json: &'a [u8],
-    Spare { slimmed, mended }: &'a mut Spare,
+    spare: &'a mut Spare,
 ) -> Result<Record, String> {
+    let object: Object<Record> = parse_value(json, spare)?;
+    object.into_inner().ok_or_else(|| "it is not a JSON object".to_owned())
+}
+
+fn parse_value<'a, Value: Deserialize<'a>>(
+    json: &'a [u8],
+    Spare { slimmed, mended }: &'a mut Spare,
+) -> Result<Value, String> {
     if json.len() > SLIM_FIRST_BYTES {
         *slimmed = Slimmer::copy(json, false);
     }
-    let parsed =
-        parse_as_is::<Record>(if slimmed.is_empty() { json } else { slimmed }).or_else(|_| {
-            *mended = Slimmer::copy(json, true);
-            // The last try is for an error whose position is true of the file.
-            parse_as_is(mended).or_else(|_| parse_as_is(json))
-        });
+    let parsed = from_bytes(if slimmed.is_empty() { json } else { slimmed }).or_else(|_| {
+        *mended = Slimmer::copy(json, true);
+        // The last try is for an error whose position is true of the file.
+        from_bytes(mended).or_else(|_| from_bytes(json))
+    });
     let describe = |error: serde_json::Error| {
         // A record is mostly one line, and the caller knows which.
         let reason = error.to_string().replace(" at line 1 column ", " at column ");
         if error.is_data() { reason } else { format!("it is not valid JSON ({reason})") }
     };
-    parsed.map_err(describe)?.into_inner().ok_or_else(|| "it is not a JSON object".to_owned())
+    parsed.map_err(describe)
 }
 
 /// Parses a JSON object with no second try, so that the result borrows from `json` alone.
 pub(crate) fn parse_as_is<'a, Record: Deserialize<'a> + Default>(
     json: &'a [u8],
 ) -> serde_json::Result<Object<Record>> {
+    from_bytes(json)
+}
+
+fn from_bytes<'a, Value: Deserialize<'a>>(json: &'a [u8]) -> serde_json::Result<Value> {
     loose::begin_record();
     // One vectorised check of the whole record is faster than serde_json's check of each name.
     match simdutf8::basic::from_utf8(json) {
@@ -90,15 +103,20 @@ pub(crate) struct Document {
 
 impl Document {
     pub(crate) fn read(path: &Path) -> Result<Self, ReadError> {
-        let (mut file, metadata) = file::open(path)?;
+        Self::read_keeping_tag(path, "")
+    }
+
+    /// Of a long string that opens with this tag, such as `<input `, the tag is kept.
+    pub(crate) fn read_keeping_tag(path: &Path, tag: &'static str) -> Result<Self, ReadError> {
+        let (file, metadata) = file::open(path)?;
         let mut json = Vec::new();
-        if metadata.len() <= MAX_PLAIN_BYTES as u64 {
+        if metadata.len() <= MAX_PLAIN_BYTES as u64 && tag.is_empty() {
             // With its size known, a small file takes one read.
             json.reserve_exact(metadata.len() as usize);
             file.take(metadata.len()).read_to_end(&mut json)?;
         } else {
-            let mut slimmer = Slimmer::default();
-            std::io::copy(&mut file, &mut slimmer)?;
+            let mut slimmer = Slimmer::keeping_tag(tag);
+            std::io::copy(&mut BufReader::with_capacity(PIECE_BYTES, file), &mut slimmer)?;
             json = slimmer.finish().ok_or_else(|| ReadError::Json(TOO_LARGE.to_owned()))?;
         }
         Ok(Self { json, spare: Spare::default(), modified_ms: file::modified_ms(&metadata) })

@@ -5,12 +5,14 @@
 
 use std::io;
 
-use super::MAX_TEXT_BYTES;
+use super::{MAX_TEXT_BYTES, head};
 
 /// The largest copy that is kept.
 const MAX_SLIM_BYTES: usize = 32 * 1024 * 1024;
 /// Between two strings, more bytes than this are mostly padding.
 const SHORT_GAP_BYTES: usize = 64;
+/// A tag that is kept ends within this many bytes.
+const MAX_TAG_BYTES: usize = 64;
 
 /// Takes JSON in pieces of any size.
 #[derive(Default)]
@@ -22,9 +24,15 @@ pub(crate) struct Slimmer {
     /// Whether the last piece ended in the middle of an escape.
     in_escape: bool,
     mends: bool,
+    /// A long string that begins with this keeps what it has up to the first `>`.
+    kept_tag: &'static str,
 }
 
 impl Slimmer {
+    pub(crate) fn keeping_tag(kept_tag: &'static str) -> Self {
+        Self { kept_tag, ..Self::default() }
+    }
+
     /// The copy of a whole record, with the damage in its short strings blanked out if `mends`.
     pub(crate) fn copy(json: &[u8], mends: bool) -> Vec<u8> {
         let mut slimmer =
@@ -88,12 +96,21 @@ impl Slimmer {
     }
 
     fn content(&mut self, bytes: &[u8], string_start: usize) {
-        self.string_is_long |= self.slim.len() - string_start + bytes.len() > MAX_TEXT_BYTES;
         if self.string_is_long {
-            self.slim.truncate(string_start);
-        } else {
-            self.slim.extend_from_slice(bytes);
+            return;
         }
+        self.string_is_long = self.slim.len() - string_start + bytes.len() > MAX_TEXT_BYTES;
+        if !self.string_is_long {
+            return self.slim.extend_from_slice(bytes);
+        }
+        let mut kept = None;
+        if !self.kept_tag.is_empty() {
+            self.slim.extend_from_slice(head(bytes, MAX_TAG_BYTES));
+            let start = head(&self.slim[string_start..], MAX_TAG_BYTES);
+            kept =
+                memchr::memchr(b'>', start).filter(|_| start.starts_with(self.kept_tag.as_bytes()));
+        }
+        self.slim.truncate(string_start + kept.map_or(0, |end| end + 1));
     }
 
     fn close_string(&mut self, string_start: usize) {

@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use self::resume::{Fingerprint, Progress};
-use self::split::{Line, for_each_line};
+pub(crate) use self::split::{Line, for_each_line};
 use crate::output::{Output, Skip};
 use crate::unknown_usage::{NO_RULE, holds_counts};
 use crate::{ReadError, file, json};
@@ -164,20 +164,21 @@ impl<R: LineReader> Lines<'_, '_, R> {
 fn line<R: LineReader>(reader: &mut R, text: Option<&[u8]>, number: u64, out: &mut Output) {
     let skip = |out: &mut Output, reason: &str| out.skip(format_args!("line {number}"), reason);
     let Some(text) = text.map(json::trim) else { return skip(out, json::TOO_LARGE) };
-    let Err(reason) = record(reader, text, number, out) else { return };
+    let Err(reason) = take_record(reader, text, number, out) else { return };
 
     let pieces = json::glued_records(text);
     if pieces.is_empty() {
         skip(out, &reason);
     }
     for piece in pieces {
-        if let Err(reason) = record(reader, piece, number, out) {
+        if let Err(reason) = take_record(reader, piece, number, out) {
             skip(out, &reason);
         }
     }
 }
 
-fn record<R: LineReader>(
+/// Gives the reader one record, if it wants it.
+pub(crate) fn take_record<R: LineReader>(
     reader: &mut R,
     text: &[u8],
     number: u64,

@@ -13,7 +13,7 @@ thread_local! {
     static SPARE_BUFFER: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
 }
 
-pub(super) struct Line<'a> {
+pub(crate) struct Line<'a> {
     /// The line without its newline, slimmed if it is long. `None` if even that is too large.
     pub text: Option<&'a [u8]>,
     /// The bytes that it takes in the stream, or `None` while it has no newline.
@@ -21,7 +21,7 @@ pub(super) struct Line<'a> {
 }
 
 /// Calls `visit` with each line, the unfinished last one included.
-pub(super) fn for_each_line(input: impl Read, visit: impl FnMut(Line<'_>)) -> io::Result<()> {
+pub(crate) fn for_each_line(input: impl Read, visit: impl FnMut(Line<'_>)) -> io::Result<()> {
     let mut buffer = SPARE_BUFFER.take();
     let result = split(input, &mut buffer, visit);
     SPARE_BUFFER.set(buffer);

@@ -3,6 +3,8 @@
 use rusqlite::Row;
 use stepfeed_call::limits::MAX_TEXT_BYTES;
 
+use crate::json::{Count, Time};
+
 /// Declares the columns to select: `NAMES` lists them, and a constant of each name is its index.
 macro_rules! columns {
     ($row:ident { $($column:ident),* $(,)? }) => {
@@ -34,4 +36,17 @@ pub(crate) fn bytes<'a>(row: &'a Row<'_>, column: usize) -> &'a [u8] {
 /// A column's number without its fraction, unless it is negative.
 pub(crate) fn whole(row: &Row<'_>, column: usize) -> Option<u64> {
     row.get::<_, f64>(column).ok().filter(|&number| number >= 0.0).map(|number| number as u64)
+}
+
+/// A number of tokens. Only NULL is unknown.
+pub(crate) fn count(row: &Row<'_>, column: usize) -> Count {
+    row.get::<_, Option<f64>>(column).map_or(Count::WRONG, |it| it.map_or(Count(None), Count::of))
+}
+
+/// A time in RFC 3339, or as SQLite's own functions write one in UTC, in Unix milliseconds.
+pub(crate) fn time_ms(row: &Row<'_>, column: usize) -> Option<u64> {
+    let written = text(row, column)?;
+    Time::Written(written.into())
+        .ms()
+        .or_else(|| Time::Written([written, "Z"].concat().into()).ms())
 }

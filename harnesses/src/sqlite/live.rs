@@ -29,6 +29,7 @@ const FILE_CLOCK_TICK_MS: u64 = 10;
 pub(crate) struct Snapshot<'a> {
     pub(super) connection: &'a Connection,
     pub(super) page_rows: usize,
+    pub path: &'a Path,
 }
 
 pub(super) struct LiveDatabase<'a> {
@@ -55,7 +56,11 @@ impl<'a> LiveDatabase<'a> {
                 None => self.connect()?,
             };
             let outcome = connection.unchecked_transaction().and_then(|_transaction| {
-                read(&Snapshot { connection: &connection, page_rows: self.page_rows })
+                read(&Snapshot {
+                    connection: &connection,
+                    page_rows: self.page_rows,
+                    path: self.path,
+                })
             });
             let now = Files::of(self.path)?;
             match outcome {

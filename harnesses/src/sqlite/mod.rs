@@ -5,6 +5,7 @@
 
 mod column;
 mod live;
+mod recent;
 mod table;
 mod unknown_tables;
 
@@ -13,9 +14,10 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub(crate) use self::column::{bytes, columns, text, whole};
+pub(crate) use self::column::{bytes, columns, count, text, time_ms, whole};
 use self::live::LiveDatabase;
 pub(crate) use self::live::Snapshot;
+pub(crate) use self::recent::Recent;
 pub(crate) use self::table::{Cursor, Lookup, Next, Table};
 use crate::output::Output;
 use crate::{ReadError, file};

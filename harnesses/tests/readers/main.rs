@@ -2,12 +2,17 @@
 #![cfg(test)]
 
 mod cases;
+mod cline;
+mod copilot;
 mod damage;
 mod discovery;
 mod formats;
+mod goose;
 mod live_database;
 mod places;
 mod projects;
+mod qwen;
+mod registry;
 mod scratch;
 #[path = "../support/mod.rs"]
 mod support;

@@ -3,6 +3,7 @@
 use std::cell::{Ref, RefCell};
 use std::ops::Deref;
 
+use rusqlite::Connection;
 use stepfeed_contract::{Cursor, StepRow, judge_session};
 use stepfeed_harnesses::{Call, ReadOptions, Sessions, Stores};
 
@@ -28,6 +29,15 @@ impl Scratch {
 
     pub(crate) fn with(files: &Files) -> Self {
         Self { home: ScratchHome::with(files), sessions: RefCell::default() }
+    }
+
+    /// A new database, which stays open as it does while its agent runs.
+    pub(crate) fn database(&self, below_home: &str, schema: &str) -> Connection {
+        self.write(below_home, "");
+        let db = Connection::open(self.path(below_home)).unwrap();
+        let setup = format!("PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF; {schema}");
+        db.execute_batch(&setup).unwrap();
+        db
     }
 
     /// Reads what is new, as every method below does first.

@@ -43,6 +43,10 @@ impl Agent for ClaudeCode {
             && (matches!(self, Self::Command) || places::is_in_desktop_transcripts(below_root))
     }
 
+    fn is_worth_opening(&self, name: &str) -> bool {
+        name.ends_with(".jsonl.record")
+    }
+
     fn claim(&self, path: &Path, head: &[u8]) -> Option<Claim> {
         if matches!(self, Self::Desktop) || places::is_desktop_audit_log(path) {
             return None;

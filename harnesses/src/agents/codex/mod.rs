@@ -25,6 +25,10 @@ impl Agent for Codex {
         ends_in(below_root, &[".jsonl", ".jsonl.zst"])
     }
 
+    fn is_worth_opening(&self, name: &str) -> bool {
+        name.ends_with(".jsonl.zst")
+    }
+
     fn claim(&self, _: &Path, head: &[u8]) -> Option<Claim> {
         Claim::by_string(HARNESS, head, &["session_meta", "record_type", "token_count"])
     }

@@ -38,6 +38,10 @@ impl Agent for Opencode {
         matches!(below_root, [name] if name.starts_with(HARNESS) && name.ends_with(".db"))
     }
 
+    fn is_worth_opening(&self, name: &str) -> bool {
+        self.is_source(&[name])
+    }
+
     fn claim(&self, path: &Path, head: &[u8]) -> Option<Claim> {
         let is_in_messages = |levels| file::name(file::ancestor(path, levels)) == "message";
         let is_ours = if head.starts_with(file::SQLITE_MAGIC) {
@@ -49,7 +53,7 @@ impl Agent for Opencode {
             export::is_export(head)
                 || file::name(path).starts_with("msg") && has("sessionID") && has("role")
         };
-        is_ours.then_some(Claim { harness: HARNESS, offset: 0 })
+        Claim::outright(HARNESS, is_ours)
     }
 
     fn side_files(&self, source: &Path) -> Vec<PathBuf> {

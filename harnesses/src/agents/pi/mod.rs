@@ -55,6 +55,10 @@ impl Agent for Pi {
         ends_in(below_root, &[".jsonl", ".jsonl.gz"])
     }
 
+    fn is_worth_opening(&self, name: &str) -> bool {
+        name.ends_with(".jsonl.gz")
+    }
+
     fn claim(&self, path: &Path, head: &[u8]) -> Option<Claim> {
         let (index, _) = first_entries(head).find(|(_, entry)| entry.r#type.is("session"))?;
         // In omp's files a title comes before the header.
