@@ -9,7 +9,7 @@ use stepfeed_insight::wording::time;
 use stepfeed_insight::{Analyst, Prices, Tally};
 
 use crate::context::Context;
-use crate::output::note;
+use crate::output::{harness_width, note};
 use crate::settings::read_small_file;
 
 impl Context {
@@ -57,7 +57,8 @@ impl Context {
         }
         for (harness, paths) in places {
             let more = (paths.len() > 1).then(|| format!(" and {} more", paths.len() - 1));
-            note(format_args!("  {harness:11}  {}{}", paths[0], more.unwrap_or_default()));
+            let width = harness_width();
+            note(format_args!("  {harness:width$}  {}{}", paths[0], more.unwrap_or_default()));
         }
         note("`stepfeed doctor` lists every place. You can also name a file or folder.");
         note("To see what stepfeed shows, try `stepfeed --demo`.");

@@ -1,53 +1,55 @@
 //! Every reader, on the same bytes, and the store behind them.
 #![no_main]
 
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use stepfeed_contract::check_row;
 use stepfeed_feed::{Error, Feed};
 use stepfeed_harnesses::{Home, ReadOptions, Stores};
 use tempfile::TempDir;
+use walkdir::WalkDir;
 
-const PLACES: [&str; 14] = [
-    ".claude/projects/p/s.jsonl",
-    ".codex/sessions/s.jsonl",
-    ".codex/sessions/z.jsonl.zst",
-    ".gemini/tmp/p/chats/s.json",
-    ".gemini/tmp/p/chats/s.jsonl",
-    ".kimi/sessions/p/s/wire.jsonl",
-    ".kimi-code/sessions/p/s/agents/main/wire.jsonl",
-    ".local/share/opencode/opencode.db",
-    ".local/share/opencode/storage/message/ses/msg.json",
-    ".omp/agent/archive/sessions/s.jsonl.gz",
-    ".omp/agent/sessions/s.jsonl",
-    ".pi/agent/sessions/s.jsonl",
-    ".vscode-mock/global-storage/tasks/t/api_conversation_history.json",
-    ".vscode-mock/global-storage/tasks/t/ui_messages.json",
-];
+const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../harnesses/tests/cases");
 
-static HOME: LazyLock<(TempDir, Stores)> = LazyLock::new(|| {
-    let home = TempDir::new().unwrap();
-    for place in PLACES {
-        fs::create_dir_all(home.path().join(place).parent().unwrap()).unwrap();
+/// One file of each kind in the tests' stores, so that a new agent's case brings its reader here.
+fn places() -> Vec<PathBuf> {
+    let mut places = BTreeMap::new();
+    for entry in WalkDir::new(CASES).min_depth(3).sort_by_file_name() {
+        let path = entry.unwrap().into_path();
+        let below_home: PathBuf = path.strip_prefix(CASES).unwrap().iter().skip(2).collect();
+        // Ids and dates have digits, and a kind is what is left without them.
+        let text = below_home.to_str().unwrap();
+        let words = text.split_inclusive(['/', '.']).filter(|it| !it.contains(char::is_numeric));
+        if path.is_file() && !text.ends_with("-wal") {
+            places.entry(String::from_iter(words)).or_insert(below_home.clone());
+        }
     }
+    places.into_values().collect()
+}
+
+static HOME: LazyLock<(TempDir, Vec<PathBuf>, Stores)> = LazyLock::new(|| {
+    let home = TempDir::new().unwrap();
+    let paths: Vec<_> = places().iter().map(|place| home.path().join(place)).collect();
+    paths.iter().for_each(|path| fs::create_dir_all(path.parent().unwrap()).unwrap());
     let stores = Stores::discover(&Home::at(home.path()));
-    (home, stores)
+    (home, paths, stores)
 });
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let (home, stores) = &*HOME;
-    let paths = PLACES.map(|place| home.path().join(place));
+    let (_, paths, stores) = &*HOME;
     let feed = Feed::in_memory().unwrap();
     // Half first, so that resuming is tried too.
     for written in [&bytes[..bytes.len() / 2], bytes] {
         paths.iter().for_each(|path| fs::write(path, written).unwrap());
         let options = ReadOptions { skip_unknown_kinds: true };
-        feed.scan(stores.find_changed(&paths), options, |_| {}).unwrap();
+        feed.scan(stores.find(), options, |_| {}).unwrap();
     }
     Stores::named(&paths[..1]).find();
 
-    let mut identities = std::collections::HashSet::new();
+    let mut identities = HashSet::new();
     let check = |row| {
         check_row(&row).unwrap();
         assert!(identities.insert((row.harness, row.step_ref)));

@@ -12,7 +12,7 @@ use stepfeed_insight::{Order, Sort, StepList, StepTally};
 
 use crate::args::Options;
 use crate::context::Context;
-use crate::output::{Records, more, printable, stdout};
+use crate::output::{Records, harness_width, more, printable, stdout};
 use crate::selection::Listing;
 
 #[derive(Debug, clap::Args)]
@@ -114,8 +114,9 @@ pub(super) fn write_row(
 /// The widths are fixed, so that rows can be written as they come.
 fn write_line(out: &mut impl Write, cells: [&str; 8]) -> io::Result<()> {
     let [at, harness, session, read, written, input, output, verdict] = cells;
+    let width = harness_width();
     writeln!(
         out,
-        "{at:16}  {harness:11.11}  {session:8} {read:>6} {written:>7} {input:>6} {output:>6}  {verdict}"
+        "{at:16}  {harness:width$.width$}  {session:8} {read:>6} {written:>7} {input:>6} {output:>6}  {verdict}"
     )
 }

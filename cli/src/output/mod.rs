@@ -23,6 +23,11 @@ pub(crate) use self::screen::{Screen, style};
 pub(crate) use self::table::{Column, Table};
 pub(crate) use self::totals_table::{Names, TotalsTable};
 
+/// The width of a column that fits the `harness` of every known agent.
+pub(crate) fn harness_width() -> usize {
+    stepfeed_harnesses::HARNESSES.iter().map(|harness| harness.len()).max().unwrap_or(0)
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Format {
     Table,
