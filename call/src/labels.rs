@@ -1,6 +1,7 @@
 //! The names and settings that neighbouring calls mostly share.
 
 use crate::release::{Release, release};
+use crate::tags;
 
 /// Declares [`Labels`], with the methods that treat each optional member alike.
 macro_rules! labels {
@@ -50,6 +51,10 @@ macro_rules! labels {
                 if other.is_repository > self.is_repository.or(Some(false)) {
                     (self.project, self.is_repository) = (other.project.clone(), Some(true));
                 }
+                if self.tags.is_some() && self.tags != other.tags {
+                    let [other, own] = [other, self].map(|it| tags::pairs(it.tags.as_deref()));
+                    self.tags = tags::join(other.chain(own));
+                }
                 $(self.$text = self.$text.take().or_else(|| other.$text.clone());)*
                 $(self.$value = self.$value.or(other.$value);)*
             }
@@ -97,6 +102,8 @@ labels! {
         signed_floor,
         /// The id of a run's routing decision.
         route_decision_id,
+        /// Whose call it is, as the text of [`Tags`](crate::Tags).
+        tags,
     }
     values {
         /// The model's context window, in tokens.
@@ -118,6 +125,11 @@ impl Labels {
     /// The labels of a session of which nothing more is known yet.
     pub fn new(harness: impl Into<String>, session: impl Into<String>) -> Self {
         Self { harness: harness.into(), session: session.into(), ..Self::default() }
+    }
+
+    /// The value of one tag.
+    pub fn tag(&self, name: &str) -> Option<&str> {
+        tags::pairs(self.tags.as_deref()).find_map(|(it, value)| (it == name).then_some(value))
     }
 
     /// The agent's version as numbers, if it is known.

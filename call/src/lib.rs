@@ -6,6 +6,7 @@ mod history;
 mod labels;
 pub mod limits;
 mod release;
+mod tags;
 mod wire;
 
 pub use call::{Call, CallKind};
@@ -14,3 +15,4 @@ pub use history::{History, Scope, SessionInfo, Unread};
 pub use labels::Labels;
 pub use release::{Release, release};
 pub use stepfeed_contract::{self as contract, Tokens};
+pub use tags::{InvalidTag, Tags};

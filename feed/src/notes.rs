@@ -1,10 +1,8 @@
 //! Small values that a program keeps with the history, such as the time of its last full scan.
 
-use rusqlite::OptionalExtension;
-use xxhash_rust::xxh3::xxh3_64;
-
 use crate::error::Result;
 use crate::feed::Feed;
+use crate::store::notes;
 
 impl Feed {
     /// The value last noted under a name.
@@ -19,10 +17,7 @@ impl Feed {
     /// # Errors
     /// If the store cannot be read.
     pub fn note(&self, name: &str) -> Result<Option<Vec<u8>>> {
-        self.snapshot(|db| {
-            let mut statement = db.prepare_cached("SELECT value FROM notes WHERE id = ?")?;
-            Ok(statement.query_row([id(name)], |row| row.get(0)).optional()?)
-        })
+        self.snapshot(|db| notes::load(db, name))
     }
 
     /// Notes a value. Only a hash of the name is kept, but the value is kept as it is and outlives
@@ -31,13 +26,18 @@ impl Feed {
     /// # Errors
     /// If the store cannot be written.
     pub fn set_note(&self, name: &str, value: &[u8]) -> Result<()> {
-        self.database.write(|db| {
-            db.prepare_cached("REPLACE INTO notes VALUES (?, ?)")?.execute((id(name), value))?;
-            Ok(())
-        })
+        self.set_notes([(name, value)])
     }
-}
 
-fn id(name: &str) -> i64 {
-    xxh3_64(name.as_bytes()).cast_signed()
+    /// Notes several values in one transaction.
+    ///
+    /// # Errors
+    /// If the store cannot be written.
+    pub fn set_notes<'a>(
+        &self,
+        values: impl IntoIterator<Item = (&'a str, &'a [u8])>,
+    ) -> Result<()> {
+        let mut values = values.into_iter();
+        self.database.write(|db| values.try_for_each(|(name, value)| notes::save(db, name, value)))
+    }
 }

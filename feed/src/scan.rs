@@ -245,7 +245,8 @@ impl<'a> Import<'a> {
         let Reading { sightings, position, .. } = reading;
         let (source, reader) = (&self.sources[index], &mut self.readers[index]);
         let (id, pass) = (sources::id(&source.path), position.pass);
-        for sighting in sightings {
+        for mut sighting in sightings {
+            writer.tag(&mut sighting.call, Some(&source.path));
             let origin = Origin::Source { id, pass: pass.number };
             reader.last_call = match writer.add(sighting, origin, pass.reason)? {
                 Added::Kept(key) => LastCall::Kept { key },

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use stepfeed_call::{Call, Labels};
 use stepfeed_harnesses::{Likeness, Rank, Sighting};
 
+use super::identity::Basis;
 use super::record::{Origin, Record};
 use super::tagged::{Decoder, Encoder, Stored, Tagged};
 use crate::error::{Error, Result};
@@ -32,6 +33,15 @@ enum OriginFormat {
     Inserted,
     Recovered,
     Source([u8; 8], u32),
+    Imported(#[serde(with = "BasisFormat")] Basis),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Basis")]
+enum BasisFormat {
+    File,
+    Runner,
+    Recovered,
 }
 
 /// The previous record's numbers, from which the next one's are written as changes.
@@ -40,6 +50,7 @@ struct Previous {
     rank: Rank,
     order: u64,
     cursor: u64,
+    revised_at_ms: u64,
 }
 
 /// The calls blob and the bookkeeping blob.
@@ -92,6 +103,7 @@ fn encode_bookkeeping<'a>(
             Origin::Runner => OriginFormat::Runner,
             Origin::Inserted => OriginFormat::Inserted,
             Origin::Recovered => OriginFormat::Recovered,
+            Origin::Imported(basis) => OriginFormat::Imported(basis),
             Origin::Source { id, pass } => OriginFormat::Source(id.to_le_bytes(), pass),
         };
         out.put(&Identity(key.to_le_bytes(), likeness, origin))?;
@@ -102,6 +114,8 @@ fn encode_bookkeeping<'a>(
         out.put_change(&mut previous.rank.line, line)?;
         out.put_change(&mut previous.order, order)?;
         out.put_change(&mut previous.cursor, record.cursor.unwrap_or(0))?;
+        out.put(&record.revision.corrections)?;
+        out.put_change(&mut previous.revised_at_ms, record.revision.at_ms)?;
         record.judgement.verdict.write(&mut out)?;
         record.judgement.write_members(&mut out)?;
         record.write_members(&mut out)?;
@@ -148,6 +162,7 @@ pub(super) fn decode(calls_blob: &[u8], bookkeeping_blob: &[u8]) -> Result<Vec<R
             OriginFormat::Runner => Origin::Runner,
             OriginFormat::Inserted => Origin::Inserted,
             OriginFormat::Recovered => Origin::Recovered,
+            OriginFormat::Imported(basis) => Origin::Imported(basis),
             OriginFormat::Source(id, pass) => Origin::Source { id: i64::from_le_bytes(id), pass },
         };
         let mut sighting = Sighting::new(u64::from_le_bytes(key), call);
@@ -166,6 +181,8 @@ pub(super) fn decode(calls_blob: &[u8], bookkeeping_blob: &[u8]) -> Result<Vec<R
         let mut record = Record::new(sighting, origin);
         // Cursors are numbered from 1.
         record.cursor = Some(input.take_change(&mut previous.cursor)?).filter(|&it| it > 0);
+        record.revision.corrections = input.take()?;
+        record.revision.at_ms = input.take_change(&mut previous.revised_at_ms)?;
         record.judgement.verdict = Stored::read(&mut input)?;
         record.judgement.read_members(&mut input)?;
         record.read_members(&mut input)?;

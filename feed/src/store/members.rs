@@ -49,6 +49,7 @@ tagged!(Labels {
     22 => is_repository,
     23 => region,
     24 => cost_is_billed,
+    25 => tags,
 } elsewhere { harness, session });
 
 tagged!(Tokens {
@@ -72,7 +73,8 @@ tagged!(Record {
     0 => is_live,
     1 => suffix_len,
     2 => also_in,
-} elsewhere { sighting, origin, cursor, judgement });
+    3 => key_moves,
+} elsewhere { sighting, origin, cursor, judgement, revision });
 
 impl Stored for Events {
     fn write(&self, out: &mut Encoder) -> Result<()> {

@@ -4,18 +4,22 @@
 //! into *chunks*, each a stretch of one session, and a compact lookup says which chunk has a key.
 
 mod blob;
+pub(crate) mod changes;
 pub(crate) mod chunks;
 mod codec;
 pub(crate) mod database;
 mod formats;
+pub(crate) mod identity;
 pub(crate) mod lookup;
 pub(crate) mod losses;
 mod members;
 pub(crate) mod meta;
+pub(crate) mod notes;
 pub(crate) mod record;
 mod salvage;
 pub(crate) mod sessions;
 pub(crate) mod sources;
+pub(crate) mod tag_rules;
 mod tagged;
 pub(crate) mod tombstones;
 pub(crate) mod transaction;

@@ -2,9 +2,10 @@
 
 use stepfeed_call::Call;
 use stepfeed_contract::{Judgement, Step, StepRow, StepSource};
-use stepfeed_harnesses::Sighting;
+use stepfeed_harnesses::{Likeness, Sighting};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use super::identity::{Basis, Identity, Revision};
 use crate::cursor::Issuer;
 
 /// A time in Unix milliseconds, and the order within it.
@@ -20,6 +21,8 @@ pub(crate) enum Origin {
     Inserted,
     /// A chunk whose calls were whole, and whose keys were damaged.
     Recovered,
+    /// Another store.
+    Imported(Basis),
     /// A source, and the latest pass over it that showed the call.
     Source {
         id: SourceId,
@@ -31,13 +34,22 @@ impl Origin {
     pub(crate) fn source(self) -> Option<SourceId> {
         match self {
             Self::Source { id, .. } => Some(id),
-            Self::Runner | Self::Inserted | Self::Recovered => None,
+            Self::Runner | Self::Inserted | Self::Recovered | Self::Imported(_) => None,
+        }
+    }
+
+    pub(crate) fn basis(self) -> Basis {
+        match self {
+            Self::Source { .. } | Self::Inserted => Basis::File,
+            Self::Runner => Basis::Runner,
+            Self::Recovered => Basis::Recovered,
+            Self::Imported(basis) => basis,
         }
     }
 
     /// Whether the record only stands in until a source shows a call of its name.
     pub(crate) fn is_stand_in(self) -> bool {
-        matches!(self, Self::Runner | Self::Recovered)
+        self.basis() != Basis::File
     }
 }
 
@@ -55,6 +67,9 @@ pub(crate) struct Record {
     /// Whether its rows go to the feed. One that was old when first seen is history only.
     pub is_live: bool,
     pub judgement: Judgement,
+    pub revision: Revision,
+    /// How often its key was changed, because another call has it.
+    pub key_moves: u32,
 }
 
 impl Record {
@@ -68,7 +83,34 @@ impl Record {
             cursor: None,
             is_live: false,
             judgement,
+            revision: Revision::default(),
+            key_moves: 0,
         }
+    }
+
+    /// Undoes [`Sighting::other_key`], whose result depends on which call a store saw first.
+    pub(crate) fn readers_key(&self) -> u64 {
+        let Sighting { key, likeness, .. } = self.sighting;
+        let Likeness::Original(id) = likeness else { return key };
+        (0..self.key_moves).fold(key, |key, _| (key ^ id).rotate_right(1))
+    }
+
+    pub(crate) fn identity(&self) -> Identity {
+        let Sighting { likeness, rank, order, .. } = self.sighting;
+        let (basis, revision) = (self.origin.basis(), self.revision);
+        Identity { key: self.readers_key(), likeness, rank, order, basis, revision }
+    }
+
+    pub(crate) fn is_imported_file(&self) -> bool {
+        self.origin == Origin::Imported(Basis::File)
+    }
+
+    /// Whether a sighting with its name and another key is this call, as another version of its
+    /// reader sees it.
+    pub(crate) fn is_twin_of(&self, other: &Sighting) -> bool {
+        self.at_ms() == other.call.occurred_at_ms
+            && self.call().labels.session == other.call.labels.session
+            && !self.sighting.is_other_call_than(other)
     }
 
     pub(crate) fn call(&self) -> &Call {
@@ -119,8 +161,11 @@ impl Record {
     }
 
     pub(crate) fn to_step(&self) -> Step {
-        let source =
-            if self.origin == Origin::Runner { StepSource::Runner } else { StepSource::File };
+        let source = if self.origin.basis() == Basis::Runner {
+            StepSource::Runner
+        } else {
+            StepSource::File
+        };
         Step { source, ..self.call().to_step() }
     }
 

@@ -5,7 +5,7 @@
 //! The row itself is never deleted, since records refer to its passes.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, OptionalExtension, Row};
 use stepfeed_harnesses::{Pass, PassReason, Position, SkippedRecord};
@@ -128,11 +128,15 @@ pub(crate) fn save(
     Ok(())
 }
 
-/// Whether the source's file is no longer at its path.
-pub(crate) fn is_gone(db: &Connection, id: SourceId) -> Result<bool> {
+pub(crate) fn path(db: &Connection, id: SourceId) -> Result<Option<PathBuf>> {
     let mut statement = db.prepare_cached("SELECT path FROM sources WHERE id = ?")?;
     let path = statement.query_row([id], |row| row.get::<_, Option<String>>(0)).optional()?;
-    Ok(path.flatten().is_none_or(|path| Path::new(&path).try_exists().is_ok_and(|it| !it)))
+    Ok(path.flatten().map(PathBuf::from))
+}
+
+/// Whether the source's file is no longer at its path.
+pub(crate) fn is_gone(db: &Connection, id: SourceId) -> Result<bool> {
+    Ok(path(db, id)?.is_none_or(|path| path.try_exists().is_ok_and(|it| !it)))
 }
 
 /// Drops what is noted of a source that goes on under another path.

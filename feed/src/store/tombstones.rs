@@ -8,6 +8,7 @@ use rusqlite::Connection;
 use stepfeed_harnesses::Sighting;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::identity::Basis;
 use super::record::{Origin, name_hash};
 use crate::error::Result;
 
@@ -31,7 +32,7 @@ pub(crate) fn cover(db: &Connection, sighting: &Sighting, origin: Origin) -> Res
     let name = name_hash(&sighting.call);
     let mut is_forgotten = has(sighting.key)?
         || has(name_and_time(sighting))?
-        || has(if origin == Origin::Runner { announcement(sighting) } else { name })?;
+        || has(if origin.basis() == Basis::Runner { announcement(sighting) } else { name })?;
     if let Some(old_key) = sighting.replaces
         && has(old_key)?
     {

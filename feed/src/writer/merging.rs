@@ -1,11 +1,13 @@
 //! What becomes of a sighting: a new record, a better version of a known one, or nothing.
 
 use stepfeed_call::Call;
-use stepfeed_harnesses::{PassReason, Sighting};
+use stepfeed_harnesses::{Likeness, PassReason, Sighting};
 
 use super::workspace::Slot;
 use super::{Added, Writer};
 use crate::error::Result;
+use crate::store::changes::Deleted;
+use crate::store::identity::Revision;
 use crate::store::record::{Origin, Record, SourceId};
 use crate::store::{sources, tombstones, window};
 
@@ -20,6 +22,14 @@ enum Relation {
     Correction,
 }
 
+/// Where a sighting belongs.
+pub(super) struct Place {
+    /// The record that has its key.
+    pub known: Option<Slot>,
+    /// How often it had to move on to another key.
+    pub key_moves: u32,
+}
+
 impl Writer<'_> {
     /// Adds a new call, or weighs a sighting against the record that is kept.
     pub(crate) fn add(
@@ -29,41 +39,85 @@ impl Writer<'_> {
         reason: PassReason,
     ) -> Result<Added> {
         let mut replaced = self.take_replaced(&sighting)?;
-        let known = loop {
-            let key = sighting.key;
-            if self.has_tombstones && tombstones::cover(self.db(), &sighting, origin)? {
-                replaced.iter_mut().for_each(|record| self.workspace.retract(record));
-                return Ok(Added::Forgotten);
-            }
-            let known = self.workspace.find(key, |it| it.sighting.key == key)?;
-            match sighting.other_key(known.map(|(_, it)| &it.sighting)) {
-                Some(key) => sighting.key = key,
-                None => break known.map(|(slot, _)| slot),
-            }
+        let readers_key = sighting.key;
+        let Some(Place { known, key_moves }) = self.locate(&mut sighting, origin)? else {
+            replaced.iter_mut().for_each(|record| self.workspace.retract(record));
+            return Ok(Added::Forgotten);
         };
         let had_other_key = sighting.replaces.take().is_some();
         let added = Added::Kept(sighting.key);
 
         if let Some(slot) = known {
             replaced.iter_mut().for_each(|record| self.workspace.retract(record));
+            if key_moves > 0 {
+                // Format 1 did not count them.
+                self.workspace.change(slot)?.key_moves = key_moves;
+            }
             self.revise(slot, sighting, origin, reason)?;
             return Ok(added);
+        }
+        let mut revision = Revision::default();
+        match self.workspace.deletion_with(readers_key, sighting.likeness)? {
+            // Another store's reader knew better, and only a correction here says otherwise.
+            Some(Deleted { is_imported: true, .. }) if reason == PassReason::NewContent => {
+                replaced.iter_mut().for_each(|record| self.workspace.retract(record));
+                return Ok(added);
+            }
+            Some(Deleted { deletion, .. }) => {
+                self.workspace.undelete(&deletion)?;
+                revision = deletion.revision.corrected();
+            }
+            None => {}
         }
         if replaced.is_none() {
             replaced = self.take_earlier_self(&sighting.call, origin, reason, had_other_key)?;
         }
+        if replaced.is_none() && self.workspace.is_shared {
+            replaced = self.take_imported_twin(&sighting)?;
+        }
         match replaced {
             Some(old) => {
                 sighting.keep_known(old.call());
-                self.refile(old, sighting, origin, reason)?;
+                revision.at_ms = revision.at_ms.max(old.revision.at_ms);
+                self.refile(Record { revision, key_moves, ..old }, sighting, origin, reason)?;
             }
             None => {
-                let mut record = Record::new(sighting, origin);
-                record.is_live = !window::is_too_old(record.at_ms(), self.workspace.now_ms);
-                self.workspace.file(record, None)?;
+                let revision = revision.next(self.workspace.now_ms);
+                self.file_new(Record { revision, key_moves, ..Record::new(sighting, origin) })?;
             }
         }
         Ok(added)
+    }
+
+    /// Moves a sighting on to the key that is its call's. `None` if that call was forgotten.
+    pub(super) fn locate(
+        &mut self,
+        sighting: &mut Sighting,
+        origin: Origin,
+    ) -> Result<Option<Place>> {
+        let mut key_moves = 0;
+        loop {
+            let key = sighting.key;
+            if self.has_tombstones && tombstones::cover(self.db(), sighting, origin)? {
+                return Ok(None);
+            }
+            let known = self.workspace.find(key, |it| it.sighting.key == key)?;
+            match sighting.other_key(known.map(|(_, it)| &it.sighting)) {
+                Some(key) => (sighting.key, key_moves) = (key, key_moves + 1),
+                None => return Ok(Some(Place { known: known.map(|(slot, _)| slot), key_moves })),
+            }
+        }
+    }
+
+    pub(super) fn file_new(&mut self, mut record: Record) -> Result<()> {
+        record.is_live = !window::is_too_old(record.at_ms(), self.workspace.now_ms);
+        self.workspace.file(record, None)
+    }
+
+    fn take_imported_twin(&mut self, sighting: &Sighting) -> Result<Option<Record>> {
+        let holder = self.workspace.find_by_name(&sighting.call)?;
+        let twin = holder.filter(|(_, it)| it.is_imported_file() && it.is_twin_of(sighting));
+        twin.map(|(slot, _)| slot).map(|slot| self.workspace.remove_here_only(slot)).transpose()
     }
 
     /// Takes out the record that the reader says is this call under another key.
@@ -149,7 +203,12 @@ impl Writer<'_> {
         reason: PassReason,
     ) -> Result<Relation> {
         let (Some(kept_source), Some(source)) = (kept_origin.source(), origin.source()) else {
-            return Ok(if kept_origin == origin { Relation::Correction } else { Relation::Copy });
+            return Ok(match kept_origin {
+                _ if kept_origin == origin => Relation::Correction,
+                // It is this very record, as another store saw it earlier.
+                Origin::Imported(_) if kept.rank == later.rank => Relation::Update,
+                _ => Relation::Copy,
+            });
         };
         let is_alike =
             kept.rank == later.rank && kept.call.labels.session == later.call.labels.session;
@@ -204,7 +263,19 @@ impl Writer<'_> {
         {
             old.plain_ref().clone_into(&mut sighting.call.step_ref);
         }
+        let mut revision = old.revision.next(self.workspace.now_ms);
+        if self.workspace.is_shared && would_lose_to(&sighting, &old.sighting) {
+            revision = revision.corrected();
+        }
         let published = old.to_step();
-        self.workspace.file(Record { sighting, origin, suffix_len: 0, ..old }, Some(published))
+        let record = Record { sighting, origin, revision, suffix_len: 0, ..old };
+        self.workspace.file(record, Some(published))
     }
+}
+
+/// Whether another store that has both would keep something of the older one.
+fn would_lose_to(new: &Sighting, old: &Sighting) -> bool {
+    let is_streamed = [new.likeness, old.likeness].contains(&Likeness::Streamed);
+    new.key == old.key
+        && (new.rank > old.rank || (is_streamed && new.call.tokens.output < old.call.tokens.output))
 }

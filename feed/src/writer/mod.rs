@@ -2,22 +2,31 @@
 //!
 //! Calls are changed in memory, in the `workspace`: `merging` decides what becomes of a sighting, and
 //! `naming` under which `step_ref` it is filed. A flush then judges and writes them, in `publish`.
+//! `importing` and `deleting` are for calls that are shared with other stores.
 
+mod deleting;
+mod importing;
 mod merging;
 mod naming;
 mod publish;
+mod tagging;
 mod workspace;
+
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use rusqlite::Connection;
 use stepfeed_call::Call;
 use stepfeed_harnesses::{PassReason, Sighting};
 
-use self::workspace::Workspace;
+pub use self::importing::Imported;
+use self::tagging::Tagger;
+use self::workspace::{Slot, Workspace};
 use crate::error::Result;
 use crate::store::chunks::ChunkId;
 use crate::store::meta::Meta;
 use crate::store::record::{Origin, Record, SourceId, name_hash};
+use crate::store::tag_rules::TagRules;
 use crate::store::transaction::Waiting;
 use crate::store::{sources, tombstones};
 
@@ -31,6 +40,7 @@ pub(crate) enum Added {
 
 pub(crate) struct Writer<'a> {
     workspace: Workspace<'a>,
+    tagger: Tagger,
     /// Saves three queries for each call in a store that has never forgotten one.
     has_tombstones: bool,
     /// Whether each source that was asked about has left its path.
@@ -47,6 +57,7 @@ impl<'a> Writer<'a> {
         is_own_cursor: impl Fn(u64) -> bool,
     ) -> Result<Self> {
         Ok(Self {
+            tagger: Tagger::new(TagRules::load(db)?),
             has_tombstones: tombstones::any(db)?,
             workspace: Workspace::new(db, now_ms, is_own_cursor)?,
             gone: HashMap::default(),
@@ -63,7 +74,8 @@ impl<'a> Writer<'a> {
     }
 
     /// Adds a call that has no source, and so no key but its name.
-    pub(crate) fn add_by_name(&mut self, call: Call, order: u64, origin: Origin) -> Result<()> {
+    pub(crate) fn add_by_name(&mut self, mut call: Call, order: u64, origin: Origin) -> Result<()> {
+        self.tag(&mut call, None);
         let mut sighting = Sighting::new(name_hash(&call), call);
         sighting.order = order;
         self.add(sighting, origin, PassReason::NewContent).map(drop)
@@ -79,6 +91,7 @@ impl<'a> Writer<'a> {
                 if known.call().finished_at_ms.is_none() {
                     (call.started_at_ms, call.finished_at_ms) = (None, None);
                 }
+                Arc::make_mut(&mut call.labels).tags.clone_from(&known.call().labels.tags);
                 Ok(*known.call() == call)
             }
             Some(_) => Ok(true),
@@ -92,7 +105,9 @@ impl<'a> Writer<'a> {
         chunk: ChunkId,
         matches: impl Fn(&Call) -> bool,
     ) -> Result<u64> {
-        let deleted = self.delete_in(chunk, |record| matches(record.call()))?;
+        // Other stores and servers keep what they were given.
+        let deleted =
+            self.delete_in(chunk, |it| matches(it.call()), Workspace::remove_here_only)?;
         for record in &deleted {
             tombstones::add(self.db(), &record.without_suffix())?;
             self.has_tombstones = true;
@@ -108,7 +123,7 @@ impl<'a> Writer<'a> {
     ) -> Result<()> {
         let is_mistake =
             |it: &Record| matches!(it.origin, Origin::Source { id, pass } if is_mistaken(id, pass));
-        for record in self.delete_in(chunk, is_mistake)? {
+        for record in self.delete_in(chunk, is_mistake, Workspace::remove)? {
             // The store kept only the best copy. Another source may still show the call, rightly.
             if record.also_in.is_some() {
                 sources::read_again(self.db(), record.also_in)?;
@@ -122,10 +137,11 @@ impl<'a> Writer<'a> {
         &mut self,
         chunk: ChunkId,
         is_it: impl Fn(&Record) -> bool,
+        remove: fn(&mut Workspace<'a>, Slot) -> Result<Record>,
     ) -> Result<Vec<Record>> {
         let mut deleted = Vec::new();
         while let Some(slot) = self.workspace.last_in(chunk, &is_it)? {
-            let mut record = self.workspace.remove(slot)?;
+            let mut record = remove(&mut self.workspace, slot)?;
             self.workspace.retract(&mut record);
             deleted.push(record);
         }

@@ -35,6 +35,7 @@ impl Workspace<'_> {
 
     pub(super) fn publish(&mut self) -> Result<()> {
         self.look_for_dead_rows()?;
+        self.save_changes()?;
         let mut sessions: Vec<_> = self.sessions.drain().map(|(_, session)| session).collect();
         // Cursors then follow time, and not the order of a hash table.
         sessions.sort_by_key(|session| (session.heads.last().map(|it| it.last), session.id()));

@@ -8,6 +8,7 @@ use rusqlite::Connection;
 use stepfeed_call::{Call, Labels};
 
 use crate::error::{Error, Result};
+use crate::store::changes::{self, Deleted};
 use crate::store::chunks::{self, ChunkId};
 use crate::store::lookup::Lookup;
 use crate::store::meta::Meta;
@@ -20,8 +21,8 @@ pub(super) const CHUNK_CALLS: usize = 128;
 /// Where a record is. It holds until its chunk changes.
 #[derive(Clone, Copy)]
 pub(super) struct Slot {
-    chunk: ChunkId,
-    index: usize,
+    pub chunk: ChunkId,
+    pub index: usize,
 }
 
 #[derive(Default)]
@@ -47,6 +48,12 @@ pub(super) struct Workspace<'a> {
     pub given_up: Vec<[String; 3]>,
     /// Whether clients may hold a row that no later one will replace.
     pub has_dead_row: bool,
+    /// Whether other stores have calls of this one, or it has theirs.
+    pub is_shared: bool,
+    /// Saves a query for each new call in a store that has no deletion.
+    pub has_deletions: bool,
+    /// The deletions that are not written yet, by their key.
+    pub deleted: HashMap<u64, Vec<Deleted>>,
 }
 
 impl<'a> Workspace<'a> {
@@ -56,7 +63,11 @@ impl<'a> Workspace<'a> {
         is_own_cursor: impl Fn(u64) -> bool,
     ) -> Result<Self> {
         let meta = Meta::load(db)?;
+        let is_shared = changes::latest(db)?.is_some();
         Ok(Self {
+            is_shared,
+            has_deletions: is_shared && changes::any_deletion(db)?,
+            deleted: HashMap::default(),
             db,
             now_ms,
             meta,
@@ -127,12 +138,18 @@ impl<'a> Workspace<'a> {
     ) -> Result<()> {
         let record = self.get(slot)?;
         if (record.origin, record.also_in) != (origin, also_in) {
+            let record = self.change(slot)?;
             (record.origin, record.also_in) = (origin, also_in);
-            let labels = Arc::clone(&record.call().labels);
-            self.chunk(slot.chunk)?.has_changed = true;
-            self.session_of(&labels)?;
         }
         Ok(())
+    }
+
+    /// Lends a record for a change that leaves its row, key and place as they are.
+    pub(super) fn change(&mut self, slot: Slot) -> Result<&mut Record> {
+        let labels = Arc::clone(&self.get(slot)?.call().labels);
+        self.chunk(slot.chunk)?.has_changed = true;
+        self.session_of(&labels)?;
+        self.get(slot)
     }
 
     pub(super) fn last_in(
@@ -144,6 +161,12 @@ impl<'a> Workspace<'a> {
     }
 
     pub(super) fn insert(&mut self, record: Record) -> Result<()> {
+        if !self.deleted.is_empty() {
+            let key = record.readers_key();
+            let deleted = self.deleted.get_mut(&key).into_iter();
+            deleted
+                .for_each(|all| all.retain(|it| !it.deletion.is_of(key, record.sighting.likeness)));
+        }
         let (moment, new_id) = (record.moment(), self.meta.last_chunk + 1);
         let heads = &mut self.session_of(&record.call().labels)?.heads;
         // Only a call at the end starts a chunk. One that comes late joins the chunk of its time,
@@ -171,7 +194,8 @@ impl<'a> Workspace<'a> {
         Ok(())
     }
 
-    pub(super) fn remove(&mut self, slot: Slot) -> Result<Record> {
+    /// Takes a record out, and tells no other store.
+    pub(super) fn remove_here_only(&mut self, slot: Slot) -> Result<Record> {
         let chunk = self.chunk(slot.chunk)?;
         chunk.records.get(slot.index).ok_or(Error::Damaged)?;
         let record = chunk.records.remove(slot.index);

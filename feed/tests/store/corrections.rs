@@ -16,7 +16,7 @@ const ROLLOUT: &str = ".codex/sessions/rollout-t1.jsonl";
 
 /// Stands in for a fixed reader. The store reads `mistaken`, and the file then holds `right`, with
 /// no sign of a rewrite: it has only grown, and ends as it did.
-fn read_by_a_faulty_reader(scratch: &Scratch, mistaken: &str, right: &str) {
+pub(crate) fn read_by_a_faulty_reader(scratch: &Scratch, mistaken: &str, right: &str) {
     let end = format!("{}\n", json!({"type": "user", "text": "x".repeat(2_000)}));
     let padded = |text: &str| [text, &" ".repeat(4_000 - text.len()), "\n", &end].concat();
     scratch.write(TRANSCRIPT, padded(mistaken));

@@ -7,6 +7,7 @@ mod copies;
 mod corrections;
 mod damage;
 mod forgetting;
+mod imports;
 mod incremental;
 mod life;
 mod model;

@@ -33,6 +33,9 @@ pub enum Problem {
     /// The value is no number of rows.
     #[error("{0:?} is neither a whole number above 0 nor `all`")]
     NoCount(String),
+    /// The value is no tag.
+    #[error(transparent)]
+    Tag(#[from] stepfeed_call::InvalidTag),
     /// The value is not among those that are possible.
     #[error("{typed:?} is not one of {}", known.join(", "))]
     NotOneOf {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use stepfeed_call::Labels;
+use stepfeed_call::{Labels, Tags};
 
 use super::error::Problem;
 use super::matching;
@@ -24,6 +24,8 @@ pub enum Field {
     Effort,
     /// The branch that the agent worked on.
     Branch,
+    /// The tag with this name, as in `tag:user`.
+    Tag(String),
 }
 
 impl Field {
@@ -39,6 +41,7 @@ impl Field {
             Self::Version => labels.agent_version.as_deref(),
             Self::Effort => labels.effort.as_deref(),
             Self::Branch => labels.branch.as_deref(),
+            Self::Tag(name) => labels.tag(name),
         }
     }
 
@@ -62,6 +65,7 @@ impl Field {
             Self::Version => matching::starts_with_words(value, typed),
             Self::Harness | Self::Effort => matching::has_same_words(value, typed),
             Self::Branch => value == typed,
+            Self::Tag(_) => matching::is_same(value, typed),
         }
     }
 }
@@ -75,6 +79,7 @@ impl fmt::Display for Field {
             Self::Version => "version",
             Self::Effort => "effort",
             Self::Branch => "branch",
+            Self::Tag(name) => return write!(formatter, "tag:{name}"),
         })
     }
 }
@@ -86,7 +91,11 @@ impl FromStr for Field {
         if name.eq_ignore_ascii_case("agent") {
             return Ok(Self::Harness);
         }
+        if let Some((_, tag)) = name.split_once(':').filter(|it| it.0.eq_ignore_ascii_case("tag")) {
+            return Ok(Self::Tag(Tags::name(tag)?));
+        }
+        let known = Self::NAMED.iter().map(Self::to_string).chain(["tag:NAME".to_owned()]);
         let found = Self::NAMED.into_iter().find(|it| name.eq_ignore_ascii_case(&it.to_string()));
-        found.ok_or_else(|| Problem::not_one_of(name, Self::NAMED))
+        found.ok_or_else(|| Problem::not_one_of(name, known))
     }
 }

@@ -71,7 +71,7 @@ fn after_runs<'a, Parts: Iterator<Item = &'a str> + Clone>(
 }
 
 /// Ignores case, and whether an accent is a character of its own, as it is in macOS's paths.
-fn is_same(left: &str, right: &str) -> bool {
+pub(super) fn is_same(left: &str, right: &str) -> bool {
     if left.is_ascii() && right.is_ascii() {
         return left.eq_ignore_ascii_case(right);
     }

@@ -12,6 +12,7 @@ mod order;
 mod resolve;
 
 use jiff::tz::TimeZone;
+use stepfeed_call::{InvalidTag, Tags};
 
 use self::dates::Bound;
 pub use self::dates::has_bare_m;
@@ -57,14 +58,15 @@ impl Selection {
     #[rustfmt::skip]
     pub const NAMES: &[&str] = &[
         "since", "until", "harness", "project", "session", "model", "cause", "version", "effort",
-        "branch", "by", "sort", "limit",
+        "branch", "tag", "by", "sort", "limit",
     ];
 
     /// Reads named values. Dates such as `7d` count back from `now_ms`, and days are those of `zone`.
     ///
     /// A call must fit every name, and any one of the values of a name. Commas separate values,
     /// except in a project or a branch. A value after `=` must be equal, and `=` alone selects the
-    /// calls that have none: see [`Field::exactly`].
+    /// calls that have none: see [`Field::exactly`]. A tag is `tag` with `user=ana`, or `tag:user`
+    /// with `ana`.
     ///
     /// # Errors
     /// At the first unknown name, or value that is empty or makes no sense.
@@ -129,7 +131,20 @@ impl Selection {
             }
             "session" => self.allow(Subject::Session, text)?,
             "cause" => self.allow(Subject::Cause, text)?,
+            "tag" => self.allow_tags(filled(text)?)?,
             _ => self.allow(Subject::Label(name.parse().or(Err(Problem::UnknownName))?), text)?,
+        }
+        Ok(())
+    }
+
+    /// `user=ana,bo,team=core` is either user, in that team.
+    fn allow_tags(&mut self, text: &str) -> Result<(), Problem> {
+        let mut name = None;
+        for item in text.split(',') {
+            let (named, value) = item.split_once('=').unzip();
+            name = named.or(name);
+            let name = name.ok_or_else(|| InvalidTag::NoValue(item.to_owned()))?;
+            self.allow(Subject::Label(Field::Tag(Tags::name(name)?)), value.unwrap_or(item))?;
         }
         Ok(())
     }

@@ -104,3 +104,24 @@ fn a_sessions_model_is_the_one_that_cost_most() {
     let tree = Analyst::default().view(SessionTally::default(), [session]);
     assert_eq!(tree.rows[0].model_label().unwrap(), format!("{SONNET} +1"));
 }
+
+#[test]
+fn a_tag_is_selected_by_name_and_value() {
+    let labels = Labels { tags: text("team=core,user=Ana"), ..Labels::default() };
+    for (name, typed, is_selected) in [
+        ("tag", "User=ana", true),
+        ("tag", "user=an", false),
+        ("tag", "user=bo,ana,team=core", true),
+        ("tag", "user=ana,team=web", false),
+        ("tag", "ci==", true),
+        ("tag:user", "=ana", false),
+        ("tag:user", "=Ana", true),
+    ] {
+        assert_eq!(filter(&[(name, typed)]).selects(&labels, 0), is_selected, "{typed}");
+    }
+    let parse = |name, text| Selection::parse([(name, text)], 0, &TimeZone::UTC);
+    for typed in ["ana", "user=", "=ana", "a b=c"] {
+        assert!(parse("tag", typed).is_err(), "{typed}");
+    }
+    assert_eq!(parse("by", "Tag:User").unwrap().by[0].to_string(), "tag:user");
+}

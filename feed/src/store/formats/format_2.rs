@@ -50,6 +50,12 @@ const NEW_TABLES: &str = "
         missing INTEGER NOT NULL
     );
     CREATE TABLE notes (id INTEGER PRIMARY KEY, value BLOB NOT NULL);
+    CREATE TABLE changes (session INTEGER PRIMARY KEY, number INTEGER NOT NULL);
+    CREATE TABLE deletions (
+        key INTEGER NOT NULL, original INTEGER NOT NULL, corrections INTEGER NOT NULL,
+        at_ms INTEGER NOT NULL, is_imported INTEGER NOT NULL, change INTEGER NOT NULL,
+        UNIQUE (key, original)
+    );
 ";
 
 /// About 25,000 calls, which take a few dozen milliseconds.
