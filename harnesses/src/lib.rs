@@ -3,6 +3,7 @@
 #![cfg_attr(not(feature = "all"), allow(dead_code, unused_imports, unused_macros))]
 
 mod agents;
+mod changes;
 mod error;
 mod file;
 mod home;

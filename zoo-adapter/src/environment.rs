@@ -18,6 +18,8 @@ static HEADING: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(b"# Current 
 #[derive(Debug, Default)]
 pub(crate) struct Environment {
     model: Named,
+    /// The slug of the mode.
+    pub(crate) mode: Option<String>,
     pub(crate) workspace: Option<String>,
 }
 
@@ -42,15 +44,17 @@ impl Named {
 impl Environment {
     /// Reads a text's last block. Earlier ones are quoted by tool output, or are from earlier turns.
     pub(crate) fn of_last_block(text: Text<'_>) -> Self {
-        let mut model = Named::Nothing;
+        let (mut model, mut mode) = (Named::Nothing, None);
         for bracket in memrchr_iter(b'<', text.encoded) {
             let from_tag = &text.encoded[bracket..];
             if let Some(block) = from_tag.strip_prefix(OPEN) {
-                return Self { model, workspace: workspace(text.with(block)) };
+                return Self { model, mode, workspace: workspace(text.with(block)) };
             } else if from_tag.starts_with(CLOSE) {
-                model = Named::Nothing;
-            } else if let Some(id) = model_id(from_tag).and_then(|id| text.with(id).name()) {
+                (model, mode) = (Named::Nothing, None);
+            } else if let Some(id) = tagged_id(text.with(from_tag), b"<model>") {
                 model = model.and(Named::One(id));
+            } else if mode.is_none() {
+                mode = tagged_id(text.with(from_tag), b"<slug>");
             }
         }
         Self::default()
@@ -67,6 +71,7 @@ impl Environment {
 
     pub(crate) fn absorb(&mut self, other: Self) {
         self.model = std::mem::take(&mut self.model).and(other.model);
+        self.mode = other.mode.or(self.mode.take());
         self.workspace = self.workspace.take().or(other.workspace);
     }
 
@@ -76,11 +81,13 @@ impl Environment {
     }
 }
 
-fn model_id(from_tag: &[u8]) -> Option<&[u8]> {
-    let content = from_tag.strip_prefix(b"<model>")?;
+/// The id between this tag and its closing one, if the text starts with them.
+fn tagged_id(from_tag: Text<'_>, tag: &[u8]) -> Option<String> {
+    let content = from_tag.encoded.strip_prefix(tag)?;
     let (id, rest) = content.split_at(memchr(b'<', content)?);
     // An id has nothing in it that needs an escape, unlike the lines of a terminal.
-    (rest.starts_with(b"</model>") && !id.contains(&b'\\')).then_some(id)
+    let is_id = rest.strip_prefix(b"</")?.starts_with(&tag[1..]) && !id.contains(&b'\\');
+    is_id.then(|| from_tag.with(id).name())?
 }
 
 /// The heading follows the output of terminals, which can imitate it. So the last one counts, and

@@ -8,6 +8,9 @@ pub(crate) enum Kind {
     Condense,
     Truncation,
     SubtaskResult,
+    /// Asks to use a tool, which its text names.
+    Tool,
+    Restore,
     /// Can come between a request's record and the model's answer.
     Waiting,
     Other,
@@ -21,12 +24,13 @@ pub(crate) fn say(name: &[u8]) -> Option<Kind> {
         b"condense_context" => Kind::Condense,
         b"sliding_window_truncation" => Kind::Truncation,
         b"subtask_result" => Kind::SubtaskResult,
+        b"api_req_deleted" => Kind::Restore,
 
         b"api_req_rate_limit_wait" | b"api_req_retried" | b"api_req_retry_delayed"
         | b"checkpoint_saved" | b"condense_context_error" | b"mode_switch_compatibility_warning"
         | b"too_many_tools_warning" => Kind::Waiting,
 
-        b"api_req_deleted" | b"codebase_search_result" | b"command_output" | b"completion_result"
+        b"codebase_search_result" | b"command_output" | b"completion_result"
         | b"diff_error" | b"error" | b"image" | b"mcp_server_request_started"
         | b"mcp_server_response" | b"reasoning" | b"rooignore_error" | b"shell_integration_warning"
         | b"task" | b"text" | b"tool" | b"user_edit_todos" | b"user_feedback"
@@ -43,10 +47,11 @@ pub(crate) fn say(name: &[u8]) -> Option<Kind> {
 pub(crate) fn ask(name: &[u8]) -> Option<Kind> {
     Some(match name {
         b"api_req_failed" | b"auto_approval_max_req_reached" => Kind::Waiting,
+        b"tool" => Kind::Tool,
 
         b"command" | b"command_output" | b"completion_result" | b"followup"
         | b"mistake_limit_reached" | b"mode_switch" | b"resume_completed_task" | b"resume_task"
-        | b"tool" | b"use_mcp_server"
+        | b"use_mcp_server"
         // No longer written.
         | b"browser_action_launch" | b"finishTask" | b"request_limit_reached" => Kind::Other,
 

@@ -22,4 +22,4 @@ pub use message::parse_task;
 pub use stores::{
     Os, Product, Store, UnreadableSettings, editor_stores, stores, unreadable_settings,
 };
-pub use task::{Condense, Counts, ModelInfo, SkipReason, Skipped, Task, TaskStep, Totals};
+pub use task::{Condense, Counts, Mark, ModelInfo, SkipReason, Skipped, Task, TaskStep, Totals};

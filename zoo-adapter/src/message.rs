@@ -5,7 +5,7 @@ use crate::pairing::{Message, Pairing};
 use crate::record::Record;
 use crate::scanner::{Fault, Raw, Scanner};
 use crate::stream::ArrayStream;
-use crate::{Dialect, Error, ModelInfo, SkipReason, Task, UnknownKinds, tokens};
+use crate::{Dialect, Error, Mark, ModelInfo, SkipReason, Task, UnknownKinds, tokens};
 
 /// Reads the content of a `ui_messages.json`.
 ///
@@ -98,7 +98,9 @@ fn read_message(scanner: &mut Scanner<'_>) -> Result<Parsed, Fault> {
         Some(Kind::Truncation) => Message::Truncation,
         Some(Kind::SubtaskResult) => Message::SubtaskResult { ts: ts() },
         Some(Kind::Waiting) => Message::Waiting,
-        Some(Kind::Other) => Message::Other,
+        Some(Kind::Tool) if switches_mode(text) => Message::Marked(Mark::ModeSwitch),
+        Some(Kind::Restore) => Message::Marked(Mark::Restore),
+        Some(Kind::Tool | Kind::Other) => Message::Other,
         None if name == Raw::NULL => Message::Other,
         None => {
             let name = name.text().ok_or(Fault::WrongType)?.bytes().ok_or(Fault::Invalid)?;
@@ -107,6 +109,12 @@ fn read_message(scanner: &mut Scanner<'_>) -> Result<Parsed, Fault> {
         }
     };
     Ok(Parsed { message: Ok(message), deleted_range })
+}
+
+/// The text is JSON in a string, and names its tool first.
+fn switches_mode(text: Raw<'_>) -> bool {
+    let name = text.0.strip_prefix(br#""{\"tool\":"#).unwrap_or_default();
+    name.trim_ascii_start().starts_with(br#"\"switchMode\""#)
 }
 
 fn read_model_info(info: Raw<'_>) -> Option<Box<ModelInfo>> {

@@ -3,7 +3,7 @@
 use crate::environment::Environment;
 use crate::record::Record;
 use crate::tokens::{self, TokenMath};
-use crate::{Condense, Counts, Dialect, ModelInfo, SkipReason, Skipped, Task, TaskStep};
+use crate::{Condense, Counts, Dialect, Mark, ModelInfo, SkipReason, Skipped, Task, TaskStep};
 
 /// A message, reduced to what it means for usage. A `record` is `None` if its text is not JSON.
 #[derive(Debug)]
@@ -13,6 +13,7 @@ pub(crate) enum Message {
     Condense { ts: Option<u64>, cost: Option<f64> },
     Truncation,
     SubtaskResult { ts: Option<u64> },
+    Marked(Mark),
     Waiting,
     Other,
 }
@@ -73,6 +74,10 @@ impl Pairing {
             Message::Truncation => self.compact(),
             Message::SubtaskResult { ts } => {
                 self.resumed_at = ts;
+                self.awaits_answer = false;
+            }
+            Message::Marked(mark) => {
+                self.task.marks.push((position, mark));
                 self.awaits_answer = false;
             }
             Message::Waiting => {}
@@ -138,13 +143,14 @@ impl Request {
         let Some(counts) = Counts::of(&record)? else { return Ok(None) };
         let ts = self.ts.ok_or(SkipReason::BadTime)?;
         let tokens = math.tokens(counts, &record, ts);
-        let environment = record.request.flatten().unwrap_or(self.turns);
+        let mut environment = record.request.flatten().unwrap_or(self.turns);
         Ok(Some(TaskStep {
             ts,
             position: self.position,
             tokens,
             cost_usd: tokens::cost(record.cost.flatten()),
             cancel_reason: record.cancel_reason.flatten(),
+            mode: environment.mode.take(),
             model: record.model_id.flatten().or(environment.into_model()),
             provider: record.api_provider.flatten(),
             after_compaction: self.after_compaction,

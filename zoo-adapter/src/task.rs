@@ -15,8 +15,20 @@ pub struct Task {
     pub steps: Vec<TaskStep>,
     /// The calls that summarised the context.
     pub condenses: Vec<Condense>,
+    /// What else bears on the cache, each with the index of its message, in the order of the file.
+    pub marks: Vec<(usize, Mark)>,
     /// The messages that could not be used, in the order of the file.
     pub skipped: Vec<Skipped>,
+}
+
+/// A message that bears on the cache of the next request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Mark {
+    /// The model asked to switch to another mode.
+    ModeSwitch,
+    /// The user restored a checkpoint, which removed the requests after it.
+    Restore,
 }
 
 /// One request to the model.
@@ -34,6 +46,8 @@ pub struct TaskStep {
     pub cancel_reason: Option<String>,
     /// The configured model, where the task's files name exactly one for this request.
     pub model: Option<String>,
+    /// The slug of the mode, where the task's files name it for this request.
+    pub mode: Option<String>,
     /// The provider, where the record names it.
     pub provider: Option<String>,
     /// Whether a condense or a truncation shrank the prompt since the previous step.

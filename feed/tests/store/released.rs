@@ -61,10 +61,9 @@ fn every_released_format_opens_whole() {
         assert!(!feed.read(&ReadRequest::default()).unwrap().rows.is_empty());
 
         scratch.scan();
-        assert_eq!(without_cursors(stored.clone()), without_cursors(scratch.rows()), "{store:?}");
         scan(&feed, &scratch.stores());
-        assert_eq!(rows(&feed), stored, "{store:?}");
-        // Reading again adds what the older readers left out, such as the branch.
+        assert_eq!(without_cursors(rows(&feed)), without_cursors(scratch.rows()), "{store:?}");
+        // Reading again adds what the older readers left out, such as the branch and the events.
         for session in scratch.feed.list_sessions().unwrap() {
             let calls = |feed: &Feed| feed.calls(&session.harness, &session.session).unwrap();
             assert_eq!(calls(&feed), calls(&scratch.feed), "{store:?}");

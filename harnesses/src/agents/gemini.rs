@@ -9,12 +9,14 @@ use sha2::{Digest, Sha256};
 use stepfeed_contract::Tokens;
 
 use super::{Agent, Claim, Folder, ends_in, path_with_digest};
-use crate::json::{Count, Document, List, Object, Text, Time, finder, head, member_value, trim};
+use crate::json::{
+    Count, Document, List, Object, Text, Time, finder, head, member_value, quoted, trim,
+};
 use crate::lines::{self, LineReader};
 use crate::output::{Draft, Output, Skip};
 use crate::sighting::key;
 use crate::unknown_usage::NO_RULE;
-use crate::{Home, Labels, Rank, ReadError, ReadOptions, Source, file};
+use crate::{Event, Events, Home, Labels, Rank, ReadError, ReadOptions, Source, file};
 
 const HARNESS: &str = "gemini";
 
@@ -47,7 +49,7 @@ impl Agent for Gemini {
     }
 
     fn version(&self) -> u32 {
-        2
+        3
     }
 
     fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
@@ -125,6 +127,9 @@ struct Chat {
     /// A hash of the start of the latest summary, which every later snapshot repeats.
     latest_summary: u64,
     after_compaction: bool,
+    pending: Events,
+    /// How many tool outputs the latest snapshot had masked.
+    masked_outputs: usize,
 }
 
 impl LineReader for Chat {
@@ -133,7 +138,8 @@ impl LineReader for Chat {
     fn wants(&mut self, line: &[u8]) -> bool {
         let start = head(line, 256);
         let is_snapshot = finder!(r#""$set""#).find(head(line, 16)).is_some();
-        self.look_for_summary(if is_snapshot { line } else { start });
+        self.look_for_summary(if is_snapshot { line } else { start }, is_snapshot);
+        self.look_for_events(line, start);
 
         let id = member_value(head(start, 64), finder!(r#""id""#)).filter(|_| !is_snapshot);
         let latest = self.latest_step.as_ref();
@@ -165,11 +171,35 @@ impl Chat {
         }
     }
 
-    fn look_for_summary(&mut self, text: &[u8]) {
+    fn look_for_summary(&mut self, text: &[u8], is_snapshot: bool) {
         if let Some(at) = finder!(r#""<state_snapshot>"#).find(text) {
             let summary = xxhash_rust::xxh3::xxh3_64(head(&text[at..], 96));
-            self.after_compaction |=
-                std::mem::replace(&mut self.latest_summary, summary) != summary;
+            let is_new = std::mem::replace(&mut self.latest_summary, summary) != summary;
+            self.after_compaction |= is_new || !is_snapshot && text.starts_with(br#"{"id""#);
+        }
+    }
+
+    fn look_for_events(&mut self, line: &[u8], start: &[u8]) {
+        let masks = || finder!("<tool_output_masked").find_iter(line).count();
+        let first_name = start.get(1..).and_then(|it| quoted(it.trim_ascii_start()));
+        match first_name.unwrap_or_default() {
+            b"$patch" => self.pending.insert_if(Event::HistoryPruned, masks() > 0),
+            b"$rewindTo" => self.pending |= Event::Rewound,
+            b"$set" if finder!(r#""messages""#).find(start).is_some() => {
+                let masked_before = std::mem::replace(&mut self.masked_outputs, masks());
+                self.pending.insert_if(Event::HistoryPruned, self.masked_outputs > masked_before);
+                self.pending |= Event::RequestChanged;
+            }
+            b"$set" => {
+                self.pending
+                    .insert_if(Event::Resumed, finder!(r#""sessionId""#).find(start).is_some());
+            }
+            // Tools answer in the user's name too.
+            _ => {
+                let kind = member_value(start, finder!(r#""type""#)).and_then(quoted);
+                let is_typed = || finder!(r#""functionResponse""#).find(start).is_none();
+                self.pending.insert_if(Event::TurnStarted, kind == Some(b"user") && is_typed());
+            }
         }
     }
 
@@ -185,14 +215,17 @@ impl Chat {
             }
         }
         // A summary in a snapshot precedes the next new step, not the old ones that it lists.
-        let after_compaction = std::mem::take(&mut self.after_compaction);
+        let waiting =
+            (std::mem::take(&mut self.after_compaction), std::mem::take(&mut self.pending));
         for (index, message) in record.messages.indexed().chain(record.set.messages.indexed()) {
+            // Only the oldest form lists a turn's messages with no tool's answers among them.
+            self.pending.insert_if(Event::TurnStarted, number == 0 && message.r#type.is("user"));
             let order = if number == 0 { index as u64 } else { number };
             if let Err(reason) = self.message(message, order, out) {
                 out.skip(format_args!("message {index}"), reason);
             }
         }
-        self.after_compaction = after_compaction;
+        (self.after_compaction, self.pending) = waiting;
     }
 
     fn message(&mut self, message: &Record<'_>, order: u64, out: &mut Output) -> Result<(), Skip> {
@@ -201,9 +234,10 @@ impl Chat {
         };
         let id = message.id.get().ok_or("it has usage but no id")?;
         let tokens = usage.tokens();
-        if crate::output::is_used(&tokens) {
-            self.latest_step = Some(format!("\"{id}\""));
+        if !crate::output::is_used(&tokens) {
+            return Ok(());
         }
+        self.latest_step = Some(format!("\"{id}\""));
         out.call(Draft {
             key: key(&[HARNESS, id], &[]),
             rank: Rank {
@@ -225,6 +259,9 @@ impl Chat {
             },
             tokens,
             after_compaction: std::mem::take(&mut self.after_compaction),
+            events: std::mem::take(&mut self.pending),
+            message_id: Some(id),
+            finished_at_ms: message.timestamp.ms(),
             ..Draft::default()
         })
     }

@@ -4,16 +4,17 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use stepfeed_zoo_adapter::{
-    Error, MESSAGES_FILE, Os, Product, TASK_FILES, Task, UnknownKinds, UnreadableSettings,
+    Error, MESSAGES_FILE, Mark, Os, Product, TASK_FILES, Task, UnknownKinds, UnreadableSettings,
     read_task,
 };
 
 use super::{Agent, Claim, Folder, numbered};
+use crate::changes::Latest;
 use crate::error::UnusablePlace;
 use crate::json::trim;
 use crate::output::{Draft, Output};
 use crate::sighting::key;
-use crate::{CallKind, Home, Labels, ReadError, ReadOptions, Source, file};
+use crate::{CallKind, Event, Events, Home, Labels, ReadError, ReadOptions, Source, file};
 
 #[derive(Debug)]
 pub(super) struct ZooCode;
@@ -67,7 +68,7 @@ impl Agent for ZooCode {
     }
 
     fn version(&self) -> u32 {
-        1
+        2
     }
 
     fn read(
@@ -94,6 +95,24 @@ impl Agent for ZooCode {
     }
 }
 
+/// What led up to each step.
+fn events(task: &Task) -> impl Iterator<Item = Events> {
+    let (mut marks, mut mode) = (task.marks.iter().peekable(), Latest::default());
+    task.steps.iter().map(move |step| {
+        let (mut events, mut asked_to_switch) = (Events::NONE, false);
+        while let Some((_, mark)) = marks.next_if(|(position, _)| *position < step.position) {
+            asked_to_switch |= *mark == Mark::ModeSwitch;
+            events.insert_if(Event::Rewound, *mark == Mark::Restore);
+        }
+        // The user can refuse a switch, so the modes of the two requests decide if they are known.
+        if asked_to_switch && (mode.is_unknown() || step.mode.is_none()) {
+            (mode, events) = (Latest::default(), events | Event::ModeChanged);
+        }
+        events.insert_if(Event::ModeChanged, mode.changes_to(step.mode.as_ref()));
+        events
+    })
+}
+
 fn calls(source: &Source, task: &Task, out: &mut Output) {
     let name = file::name(&source.path);
     // A file that was saved under a name of its own is not the task of the folder that it lies in.
@@ -107,7 +126,9 @@ fn calls(source: &Source, task: &Task, out: &mut Output) {
         project: task.workspace.as_deref(),
         ..Labels::default()
     };
-    let steps = task.steps.iter().map(|step| Draft {
+    let steps = task.steps.iter().zip(events(task)).map(|(step, events)| Draft {
+        events,
+        started_at_ms: Some(step.ts),
         order: step.position as u64,
         step_ref: numbered(id, &[step.ts]),
         at_ms: Some(step.ts),

@@ -5,6 +5,7 @@
 
 use memchr::memmem::Finder;
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
 /// A searcher for a fixed text, built once.
 macro_rules! finder {
@@ -28,8 +29,14 @@ pub(crate) fn tail(line: &[u8], length: usize) -> &[u8] {
 
 /// The rest of the line, from the value of the first member that has this quoted name.
 pub(crate) fn member_value<'a>(line: &'a [u8], quoted_name: &Finder<'_>) -> Option<&'a [u8]> {
-    let after_name = line.get(quoted_name.find(line)? + quoted_name.needle().len()..)?;
-    Some(after_name.trim_ascii_start().strip_prefix(b":")?.trim_ascii_start())
+    let mut rest = line;
+    loop {
+        rest = rest.get(quoted_name.find(rest)? + quoted_name.needle().len()..)?;
+        // Without a colon it was a value, as in `"type":"text"`.
+        if let Some(value) = rest.trim_ascii_start().strip_prefix(b":") {
+            return Some(value.trim_ascii_start());
+        }
+    }
 }
 
 /// Parses the value that `text` starts with, and returns it with what follows.
@@ -37,4 +44,22 @@ pub(crate) fn leading_value<'a, T: Deserialize<'a>>(text: &'a [u8]) -> Option<(T
     let text = simdutf8::basic::from_utf8(text).ok()?;
     let mut values = serde_json::Deserializer::from_str(text).into_iter();
     Some((values.next()?.ok()?, text.as_bytes().get(values.byte_offset()..)?))
+}
+
+/// The text of the value of the first member that has this quoted name, however long it is.
+pub(crate) fn raw_member<'a>(line: &'a [u8], quoted_name: &Finder<'_>) -> Option<&'a str> {
+    Some(leading_value::<&RawValue>(member_value(line, quoted_name)?)?.0.get())
+}
+
+/// The content of the string that `text` starts with. It is for ids and kinds, which have no escapes.
+pub(crate) fn quoted(text: &[u8]) -> Option<&[u8]> {
+    let inside = text.strip_prefix(b"\"")?;
+    inside.get(..memchr::memchr(b'"', inside)?)
+}
+
+/// The rest of the line from the value of its last `type`. A tool that sorts members leaves a
+/// record's own there.
+pub(crate) fn last_type(line: &[u8]) -> Option<&[u8]> {
+    let end = tail(line, 160);
+    member_value(&end[memchr::memmem::rfind(end, br#""type""#)?..], finder!(r#""type""#))
 }

@@ -12,7 +12,9 @@ use serde::Deserialize;
 use stepfeed_call::limits::MAX_TEXT_BYTES;
 
 pub(crate) use loose::{Count, Flag, List, Number, Object, Rare, Text, Time};
-pub(crate) use marker::{finder, head, leading_value, member_value, tail};
+pub(crate) use marker::{
+    finder, head, last_type, leading_value, member_value, quoted, raw_member, tail,
+};
 pub(crate) use salvage::glued_records;
 pub(crate) use slim::Slimmer;
 

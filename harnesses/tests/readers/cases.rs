@@ -24,10 +24,18 @@ fn a_named_folder_is_recognised_by_its_content() {
     }
 }
 
+/// A digest is of the bytes as they are spelled.
+fn with_any_digests(mut rows: Vec<stepfeed_contract::StepRow>) -> Vec<stepfeed_contract::StepRow> {
+    for row in &mut rows {
+        row.tools_digest.iter_mut().chain(&mut row.system_digest).for_each(String::clear);
+    }
+    rows
+}
+
 #[test]
 fn other_spellings_of_the_same_json_read_the_same() {
     for mut case in cases() {
-        let clean = Scratch::with(&case.files).rows();
+        let clean = with_any_digests(Scratch::with(&case.files).rows());
         for (_, content) in
             case.files.iter_mut().filter(|it| it.0.extension() == Some("jsonl".as_ref()))
         {
@@ -44,6 +52,6 @@ fn other_spellings_of_the_same_json_read_the_same() {
             let lines: Vec<Vec<u8>> = content.split(|&byte| byte == b'\n').map(respell).collect();
             *content = ["\u{feff}".into(), lines.join(&b"\r\n"[..])].concat();
         }
-        assert_eq!(Scratch::with(&case.files).rows(), clean, "{}", case.name);
+        assert_eq!(with_any_digests(Scratch::with(&case.files).rows()), clean, "{}", case.name);
     }
 }

@@ -6,6 +6,7 @@ mod cline;
 mod copilot;
 mod damage;
 mod discovery;
+mod events;
 mod formats;
 mod goose;
 mod live_database;

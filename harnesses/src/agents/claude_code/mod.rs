@@ -1,8 +1,10 @@
 //! Claude Code: a transcript of JSON lines for each session and subagent.
 
 mod estimate;
+mod events;
 mod places;
 mod record;
+mod requests;
 mod transcript;
 
 use std::path::{Path, PathBuf};
@@ -63,7 +65,7 @@ impl Agent for ClaudeCode {
     }
 
     fn version(&self) -> u32 {
-        2
+        3
     }
 
     fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {

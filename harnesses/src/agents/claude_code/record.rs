@@ -27,6 +27,9 @@ pub(crate) struct Record<'a> {
     pub requested_model: Text<'a>,
     pub version: Text<'a>,
     pub effort: Text<'a>,
+    pub per_turn_effort: Text<'a>,
+    pub request_ref: Text<'a>,
+    pub prompt_cache_requested: Text<'a>,
     pub message: Object<Response<'a>>,
     pub attachment: Rare<Attachment<'a>>,
 }
@@ -49,6 +52,15 @@ pub(super) struct Response<'a> {
     pub stop_reason: Text<'a>,
     pub usage: Object<Usage<'a>>,
     pub diagnostics: Object<Diagnostics<'a>>,
+    pub content: List<Block<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Block<'a> {
+    #[serde(borrow)]
+    pub r#type: Text<'a>,
+    pub name: Text<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -108,6 +120,14 @@ pub(super) struct OutputDetails {
 }
 
 impl Record<'_> {
+    pub(super) fn cache_ttl_ms(&self) -> Option<u64> {
+        match self.prompt_cache_requested.get()? {
+            "5m" => Some(300_000),
+            "1h" => Some(3_600_000),
+            _ => None,
+        }
+    }
+
     /// The region that the request was kept in, unless it could go anywhere.
     pub(super) fn region<'a>(&'a self, usage: &'a Usage<'_>) -> Option<&'a str> {
         // Bedrock's profiles are named `us.anthropic.claude-…`. A plain model id stays in its region.

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::HARNESS;
 use super::estimate::Block;
+use super::events::Happenings;
 use super::places::starting_folder;
 use super::record::{Record, Response, Usage};
 use crate::json::{finder, head, member_value};
@@ -13,7 +14,7 @@ use crate::lines::LineReader;
 use crate::output::{Draft, Output, Skip, is_used};
 use crate::sighting::key;
 use crate::unknown_usage::NO_RULE;
-use crate::{CallKind, Labels, Likeness, Rank};
+use crate::{CallKind, Events, Labels, Likeness, Rank};
 
 /// The file of compaction calls, in which the model and the usage are on different lines.
 const SIDE_CALLS_STEM: &str = "calls";
@@ -34,6 +35,7 @@ pub(super) struct Transcript {
     /// The model of the side call whose answer comes next.
     sent_model: Option<String>,
     after_compaction: bool,
+    happenings: Happenings,
     /// For version 1.0's subagents: the hash of a record's uuid, and the uuid of its chain's root.
     chains: VecDeque<(u64, String)>,
 }
@@ -42,17 +44,18 @@ impl LineReader for Transcript {
     type Record<'a> = Record<'a>;
 
     fn wants(&mut self, line: &[u8]) -> bool {
-        let may_be_a_chain_link = || {
-            !self.stem.starts_with("agent-")
-                && member_value(line, finder!(r#""isSidechain""#))
-                    .is_some_and(|value| value.starts_with(b"true"))
-        };
+        let may_be_a_chain_link = !self.stem.starts_with("agent-")
+            && member_value(head(line, 1_024), finder!(r#""isSidechain""#))
+                .is_some_and(|value| value.starts_with(b"true"));
+        if !may_be_a_chain_link {
+            self.happenings.look_at(line);
+        }
         self.first_timestamp.is_none()
             || self.folder.is_none() && finder!(r#""cwd""#).find(line).is_some()
             || self.stem == SIDE_CALLS_STEM
             || finder!(r#""usage""#).find(line).is_some()
             || finder!(r#""compact_boundary""#).find(head(line, 1_024)).is_some()
-            || may_be_a_chain_link()
+            || may_be_a_chain_link
     }
 
     fn take(&mut self, record: Record<'_>, number: u64, out: &mut Output) -> Result<(), Skip> {
@@ -131,6 +134,12 @@ impl Transcript {
         let at_ms = if estimate.is_some() { block.began_ms } else { record.timestamp.ms() };
         self.latest_block = Some(block);
 
+        // Subagents that share their parent's file have no events of their own.
+        let is_files_own = subagent.is_none() || self.stem.starts_with("agent-");
+        let events = if is_files_own { self.happenings.response(record) } else { Events::NONE };
+        let (started_at_ms, shape) =
+            self.happenings.requests.last_call().filter(|_| is_files_own).unwrap_or_default();
+
         let copied_from = record.request_session_id.get().or(record.forked_from.session_id.get());
         let main = copied_from.or(record.session_id.get()).unwrap_or(&self.stem);
         let own = subagent.map(|subagent| format!("{main}/{subagent}"));
@@ -157,7 +166,10 @@ impl Transcript {
             // The agent fills in `standard` when the server named no tier.
             service_tier_applied: whole.speed.get().filter(|&speed| speed != "standard"),
             service_tier_served: whole.service_tier.get().filter(|&tier| tier != "standard"),
-            effort: record.effort.get(),
+            effort: record.per_turn_effort.get().or(record.effort.get()),
+            tools_digest: shape.and_then(|shape| shape.tools.as_deref()),
+            system_digest: shape.and_then(|shape| shape.system.as_deref()),
+            cache_ttl_ms: record.cache_ttl_ms(),
             agent_version: record.version.get(),
             finish: response.stop_reason.get(),
             miss_reason: response.diagnostics.cache_miss_reason.r#type.get(),
@@ -181,6 +193,9 @@ impl Transcript {
                 labels,
                 tokens: usage.tokens(),
                 after_compaction: self.after_compaction && index == 0,
+                events: if index == 0 { events } else { Events::NONE },
+                message_id: response.id.get(),
+                started_at_ms: started_at_ms.filter(|_| index == 0),
                 ..Draft::default()
             })
         };

@@ -1,5 +1,6 @@
 //! Codex: one rollout of JSON lines for each thread.
 
+mod events;
 mod record;
 mod rollout;
 
@@ -34,7 +35,7 @@ impl Agent for Codex {
     }
 
     fn version(&self) -> u32 {
-        2
+        3
     }
 
     fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {

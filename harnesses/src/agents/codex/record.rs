@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 use stepfeed_contract::Tokens;
 
 use crate::json::{
-    Count, Number, Object, Rare, Text, Time, finder, head, leading_value, member_value, tail,
+    Count, Number, Object, Rare, Text, Time, finder, head, leading_value, member_value, quoted,
+    tail,
 };
 
 #[derive(Default, Deserialize)]
@@ -39,6 +40,20 @@ pub(super) struct Payload<'a> {
     pub response_id: Text<'a>,
     pub usage: Object<Usage>,
     pub thread_settings: Object<Settings<'a>>,
+    pub sandbox_policy: Object<Policy<'a>>,
+    pub collaboration_mode: Object<Policy<'a>>,
+    pub summary: Text<'a>,
+    pub personality: Text<'a>,
+    pub comp_hash: Text<'a>,
+}
+
+/// A sandbox or a mode. Old versions name a sandbox by `mode`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Policy<'a> {
+    #[serde(borrow)]
+    pub r#type: Text<'a>,
+    pub mode: Text<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -147,21 +162,33 @@ impl Counts {
     }
 }
 
-/// Whether a line is of a kind that holds only conversation. Its first bytes say so.
-pub(super) fn is_bulk(line: &[u8]) -> bool {
-    const WANTED_EVENTS: [&[u8]; 4] = [b"\"token_", b"\"task_", b"\"turn_", b"\"thread_"];
-    let kind = |text| member_value(text, finder!(r#""type""#));
-    let Some(outer) = kind(head(line, 192)) else { return false };
-    let is_bulk = outer.starts_with(b"\"response_item\"")
-        || outer.starts_with(b"\"world_state\"")
-        || outer.starts_with(b"\"event_msg\"")
-            && kind(outer).is_some_and(|event| {
-                event.len() > 8 && !WANTED_EVENTS.iter().any(|start| event.starts_with(start))
-            });
-    // After a crash, a count can be glued to a torn line. Unlike a body, it ends in no string or array.
-    is_bulk
-        && (matches!(line, [.., b'"' | b']', b'}', b'}'])
-            || finder!(r#""token_count""#).find(tail(line, 2_048)).is_none())
+/// A line's type and, for an event, its payload's, as its first bytes show them.
+#[derive(Clone, Copy)]
+pub(super) struct Kinds<'a> {
+    pub outer: &'a [u8],
+    pub event: Option<&'a [u8]>,
+}
+
+impl<'a> Kinds<'a> {
+    pub(super) fn of(line: &'a [u8]) -> Self {
+        let kind = |text| member_value(text, finder!(r#""type""#));
+        let rest = kind(head(line, 192)).unwrap_or_default();
+        let outer = quoted(rest).unwrap_or_default();
+        Self { outer, event: (outer == b"event_msg").then(|| quoted(kind(rest)?)).flatten() }
+    }
+
+    /// Whether the line holds only conversation.
+    pub(super) fn is_bulk(self, line: &[u8]) -> bool {
+        const WANTED_EVENTS: [&[u8]; 4] = [b"token_", b"task_", b"turn_", b"thread_"];
+        let is_unwanted =
+            |event: &[u8]| !WANTED_EVENTS.iter().any(|start| event.starts_with(start));
+        let is_bulk = matches!(self.outer, b"response_item" | b"world_state")
+            || self.event.is_some_and(is_unwanted);
+        // After a crash, a count can be glued to a torn line. Unlike a body, it ends in no string or array.
+        is_bulk
+            && (matches!(line, [.., b'"' | b']', b'}', b'}'])
+                || finder!(r#""token_count""#).find(tail(line, 2_048)).is_none())
+    }
 }
 
 /// The time and `info` of a `token_count`, if they come where Codex puts them. These lines are most

@@ -7,7 +7,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::HARNESS;
-use super::record::{Counts, Info, Payload, Record, is_bulk, token_count};
+use super::events::{Happenings, Lead};
+use super::record::{Counts, Info, Kinds, Payload, Record, token_count};
 use crate::agents::{ABANDONED_AFTER_MS, numbered, release};
 use crate::json::{Object, Text};
 use crate::lines::LineReader;
@@ -15,7 +16,7 @@ use crate::output::{Draft, Output, Skip};
 use crate::repository::origin;
 use crate::sighting::key;
 use crate::unknown_usage::NO_RULE;
-use crate::{CallKind, Labels, Rank, file};
+use crate::{CallKind, Event, Labels, Rank, file};
 
 /// A replay is written in one burst. A pause this long ends it.
 const REPLAY_GAP_MS: u64 = 1_000;
@@ -45,7 +46,7 @@ struct HeldRecord {
     counts: Counts,
     at_ms: Option<u64>,
     number: u64,
-    after_compaction: bool,
+    lead: Lead,
     precedes_compaction: bool,
 }
 
@@ -70,14 +71,16 @@ pub(super) struct Rollout {
     /// In a fork, until its first pause: the time of the latest line.
     burst_at_ms: Option<u64>,
     held: Option<HeldRecord>,
-    after_compaction: bool,
+    happenings: Happenings,
 }
 
 impl LineReader for Rollout {
     type Record<'a> = Record<'a>;
 
     fn wants(&mut self, line: &[u8]) -> bool {
-        self.burst_at_ms.is_some() || !is_bulk(line)
+        let kinds = Kinds::of(line);
+        self.happenings.look_at(line, kinds);
+        self.burst_at_ms.is_some() || !kinds.is_bulk(line)
     }
 
     fn take(&mut self, record: Record<'_>, number: u64, out: &mut Output) -> Result<(), Skip> {
@@ -89,19 +92,27 @@ impl LineReader for Rollout {
                 payload.model.update(&mut self.model);
                 self.project = self.project.take().or_else(|| payload.cwd.owned());
                 self.effort = payload.effort.owned();
+                self.happenings.turn_context(payload);
                 self.enter_turn(&payload.turn_id);
             }
             (Some("token_usage_record"), _) => return self.hold(payload, at_ms, number, out),
             (Some("compacted"), _) => {
                 // A compaction on the server leaves a record, and no count.
                 self.held.iter_mut().for_each(|held| held.precedes_compaction = true);
-                self.after_compaction = true;
+                self.happenings.pending.after_compaction = true;
             }
             (Some("event_msg"), Some("token_count")) => {
                 return self.count(&payload.info, at_ms, number, out);
             }
-            (Some("event_msg"), Some("task_started")) => self.enter_turn(&payload.turn_id),
-            (Some("event_msg"), Some("task_complete" | "turn_aborted")) => self.release(out)?,
+            (Some("event_msg"), Some("task_started")) => {
+                self.happenings.note(Event::TurnStarted);
+                self.happenings.pending.started_ms = at_ms;
+                self.enter_turn(&payload.turn_id);
+            }
+            (Some("event_msg"), Some("task_complete" | "turn_aborted")) => {
+                self.happenings.pending.started_ms = None;
+                self.release(out)?;
+            }
             (Some("event_msg"), Some("thread_settings_applied")) => {
                 self.tier = match payload.thread_settings.service_tier.get() {
                     None | Some("default" | "standard" | "auto") => None,
@@ -162,6 +173,8 @@ impl Rollout {
             id,
         };
         self.has_header = true;
+        // A thread that is reverted goes on in a new file.
+        self.happenings.pending.events.insert_if(Event::Rewound, header.history_base.is_some());
         self.project = header.cwd.owned();
         self.burst_at_ms = at_ms.filter(|_| self.thread.is_fork);
         self.may_repeat_parent = header.history_base.is_some()
@@ -180,7 +193,10 @@ impl Rollout {
         let id = Some(id).filter(|id| !id.starts_with("rollout-"));
         let turn = match self.turns.iter().rposition(|(known, _)| known.as_deref() == id) {
             Some(index) => self.turns.remove(index),
-            None => (id.map(str::to_owned), 0),
+            None => {
+                self.happenings.note(Event::TurnStarted);
+                (id.map(str::to_owned), 0)
+            }
         };
         if self.turns.len() == TURNS_KEPT {
             self.turns.remove(0);
@@ -219,7 +235,7 @@ impl Rollout {
             counts: Counts::from(&*record.usage),
             at_ms,
             number,
-            after_compaction: std::mem::take(&mut self.after_compaction),
+            lead: std::mem::take(&mut self.happenings.pending),
             precedes_compaction: false,
         });
         released
@@ -236,8 +252,8 @@ impl Rollout {
             step_ref: format!("{}:request:response:{}", self.thread.id, held.response_id),
             at_ms: held.at_ms,
             kind: if held.precedes_compaction { CallKind::Summary } else { CallKind::Turn },
-            after_compaction: held.after_compaction,
-            ..Draft::default()
+            finished_at_ms: held.at_ms,
+            ..held.lead.into_draft()
         };
         self.call(draft, held.counts, held.model.as_deref(), out)
     }
@@ -293,9 +309,13 @@ impl Rollout {
         let twin = self.held.take_if(|held| held.counts.in_and_out() == counts.in_and_out());
         self.release(out)?;
         self.context_limit = info.model_context_window.positive().or(self.context_limit);
-        let after_compaction = match &twin {
-            Some(twin) => twin.after_compaction,
-            None => std::mem::take(&mut self.after_compaction),
+        let lead = match &twin {
+            Some(twin) => {
+                // This count was written once the tools had run, just before the next request.
+                self.happenings.pending.started_ms = at_ms;
+                twin.lead
+            }
+            None => std::mem::take(&mut self.happenings.pending),
         };
         if self.is_replay() {
             return Ok(());
@@ -310,8 +330,8 @@ impl Rollout {
                 (self.count_key(counts, total, at_ms), Some(by_number))
             }
         };
-        let draft = Draft { key, replaces, order: number, step_ref, at_ms, ..Draft::default() };
-        let draft = Draft { after_compaction, ..draft };
+        let draft = Draft { key, replaces, order: number, step_ref, at_ms, ..lead.into_draft() };
+        let draft = Draft { finished_at_ms: twin.as_ref().and_then(|twin| twin.at_ms), ..draft };
         self.call(draft, counts, twin.as_ref().and_then(|twin| twin.model.as_deref()), out)
     }
 

@@ -7,12 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{HARNESS, Lineage, STATE_FILE, Usage, WIRE_FILE, made_up_ref, tokens};
 use crate::agents::{Agent, Claim, Folder, path_with_digest};
-use crate::json::{Document, List, Number, Object, Rare, Text, finder, head};
+use crate::json::{Document, List, Number, Object, Rare, Text, finder, head, member_value, quoted};
 use crate::lines::{self, LineReader};
 use crate::output::{Draft, Output, Skip};
 use crate::sighting::key;
 use crate::unknown_usage::NO_RULE;
-use crate::{Home, Labels, Rank, ReadError, ReadOptions, Source, file};
+use crate::{Events, Home, Labels, Rank, ReadError, ReadOptions, Source, file};
 
 #[derive(Debug)]
 pub(in crate::agents) struct KimiCli;
@@ -40,7 +40,7 @@ impl Agent for KimiCli {
     }
 
     fn version(&self) -> u32 {
-        2
+        3
     }
 
     fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
@@ -52,6 +52,8 @@ impl Agent for KimiCli {
             project: project(file::ancestor(folder, 1)),
             lineage,
             after_compaction: false,
+            pending: Events::NONE,
+            started_ms: None,
         };
         lines::read(&source.path, wire, out)?;
         if lineage == Lineage::Unknown {
@@ -155,14 +157,19 @@ struct Wire {
     project: Option<String>,
     lineage: Lineage,
     after_compaction: bool,
+    pending: Events,
+    started_ms: Option<u64>,
 }
 
 impl LineReader for Wire {
     type Record<'a> = Record<'a>;
 
     fn wants(&mut self, line: &[u8]) -> bool {
-        finder!(r#""token_usage""#).find(line).is_some()
-            || finder!(r#""CompactionEnd""#).find(head(line, 128)).is_some()
+        let kind = member_value(head(line, 128), finder!(r#""type""#)).and_then(quoted);
+        let opens_turn = matches!(kind, Some(b"TurnBegin" | b"SteerInput"));
+        self.pending.insert_if(crate::Event::TurnStarted, opens_turn);
+        matches!(kind, Some(b"CompactionEnd" | b"StepBegin"))
+            || finder!(r#""token_usage""#).find(line).is_some()
     }
 
     fn take(&mut self, record: Record<'_>, number: u64, out: &mut Output) -> Result<(), Skip> {
@@ -178,6 +185,9 @@ impl LineReader for Wire {
             (event, is_wrapped) = (inner, true);
         }
         self.after_compaction |= event.r#type.is("CompactionEnd") && !is_wrapped;
+        if event.r#type.is("StepBegin") && !is_wrapped {
+            self.started_ms = milliseconds(record.timestamp);
+        }
         let status = &*event.payload;
         let Some(usage) = status.token_usage.get().filter(|_| event.r#type.is("StatusUpdate"))
         else {
@@ -207,6 +217,10 @@ impl LineReader for Wire {
                 ..Labels::default()
             },
             tokens: tokens(counts),
+            events: if is_wrapped { Events::NONE } else { std::mem::take(&mut self.pending) },
+            message_id: status.message_id.get(),
+            started_at_ms: self.started_ms.take_if(|_| !is_wrapped),
+            finished_at_ms: at_ms,
             after_compaction: !is_wrapped && std::mem::take(&mut self.after_compaction),
             ..Draft::default()
         })

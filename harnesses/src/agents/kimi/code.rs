@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::events::Happenings;
 use super::{Counts, HARNESS, Lineage, STATE_FILE, Usage, WIRE_FILE, made_up_ref, tokens};
 use crate::agents::{Agent, Claim, Folder};
 use crate::json::{self, Document, Object, Text, Time, finder, head, member_value, tail};
@@ -11,7 +12,7 @@ use crate::lines::{self, LineReader};
 use crate::output::{Draft, Output, Skip};
 use crate::sighting::key;
 use crate::unknown_usage::NO_RULE;
-use crate::{CallKind, Home, Labels, ReadError, ReadOptions, Source, file};
+use crate::{CallKind, Events, Home, Labels, ReadError, ReadOptions, Source, file};
 
 const MAIN_AGENT: &str = "main";
 const ALIASES_KEPT: usize = 16;
@@ -49,7 +50,7 @@ impl Agent for KimiCode {
     }
 
     fn version(&self) -> u32 {
-        2
+        3
     }
 
     fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
@@ -131,6 +132,7 @@ struct Event<'a> {
     model: Text<'a>,
     usage: Object<Usage<'a>>,
     finish_reason: Text<'a>,
+    message_id: Text<'a>,
 }
 
 /// A `usage.record`.
@@ -145,6 +147,8 @@ struct Used {
     side: Option<String>,
     is_summary: bool,
     after_compaction: bool,
+    events: Events,
+    started_ms: Option<u64>,
 }
 
 /// A `step.end`, which comes before its `usage.record` in early versions and after it in later ones.
@@ -152,6 +156,7 @@ struct Used {
 struct Ended {
     counts: Counts,
     finish: Option<String>,
+    message_id: Option<String>,
     model: Option<String>,
 }
 
@@ -165,6 +170,7 @@ struct Wire {
     unpaired_end: Option<Ended>,
     /// The user's names for models, each with the model that it last stood for.
     aliases: Vec<(String, String)>,
+    happenings: Happenings,
     is_compacting: bool,
     after_compaction: bool,
 }
@@ -176,6 +182,7 @@ impl LineReader for Wire {
         const MARKS: [&[u8]; 4] =
             [b"\"usage", b"\"full_compaction", b"\"context.apply_compaction", b"\"forked"];
         let kind = member_value(head(line, 128), finder!(r#""type""#));
+        self.happenings.look_at(line);
         // This finds a `step.end`, and a record that is glued to a torn one. Both are short.
         kind.is_none_or(|kind| MARKS.iter().any(|mark| kind.starts_with(mark)))
             || finder!(r#""usage""#).find(tail(line, 2_048)).is_some()
@@ -211,7 +218,15 @@ impl Wire {
         let is_summary = self.is_compacting && scope == Some("session");
         let side = scope.filter(|_| !is_summary).map(str::to_owned);
         let (at_ms, counts) = (record.time.ms(), record.usage.counts());
+        let (events, started_ms) = match scope {
+            None => {
+                (std::mem::take(&mut self.happenings.pending), self.happenings.started_ms.take())
+            }
+            Some(_) => (Events::NONE, None),
+        };
         let used = Used {
+            events,
+            started_ms,
             number,
             step_ref: made_up_ref(&self.agent, at_ms.unwrap_or(0), counts),
             at_ms,
@@ -233,6 +248,7 @@ impl Wire {
         let ended = Ended {
             counts: event.usage.counts(),
             finish: event.finish_reason.owned(),
+            message_id: event.message_id.owned(),
             model: event.model.owned(),
         };
         match self.unpaired_usage.take_if(|used| used.counts == ended.counts) {
@@ -272,11 +288,15 @@ impl Wire {
                 parent_session: side.as_ref().map(|_| own).or(subagent.as_ref().map(|_| main)),
                 project: self.project.as_deref(),
                 model: model.map(String::as_str),
+                effort: self.happenings.effort.as_deref().filter(|_| side.is_none()),
                 finish: ended.and_then(|ended| ended.finish.as_deref()),
                 ..Labels::default()
             },
             tokens: tokens(used.counts),
             after_compaction: used.after_compaction,
+            events: used.events,
+            started_at_ms: used.started_ms,
+            message_id: ended.and_then(|ended| ended.message_id.as_deref()),
             ..Draft::default()
         })
     }

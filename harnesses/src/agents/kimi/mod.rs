@@ -2,6 +2,7 @@
 
 mod cli;
 mod code;
+mod events;
 
 use serde::{Deserialize, Serialize};
 use stepfeed_contract::Tokens;

@@ -2,11 +2,13 @@
 //!
 //! Only the tables of sessions, messages and parts are queried. Others hold credentials.
 
+use std::collections::HashMap;
 use std::path::Path;
 
-use rusqlite::Row;
+use rusqlite::{Params, Row};
 use serde::{Deserialize, Serialize};
 
+use super::events::{LastCall, Parts};
 use super::message::{Layout, Message, Part, Session, Stored};
 use crate::ReadError;
 use crate::json::{self, finder};
@@ -100,7 +102,8 @@ impl Generation {
         progress: &mut Progress,
         out: &mut Output,
     ) -> rusqlite::Result<Next> {
-        let message_columns = ["id", "session_id", "time_updated", "type", self.data];
+        let message_columns =
+            ["id", "session_id", "time_updated", "type", self.data, "time_created"];
         let Some(messages) = database.table(self.messages, &message_columns)? else {
             return Ok(Next::End);
         };
@@ -112,9 +115,18 @@ impl Generation {
         let due = if *has_reread_open { Vec::new() } else { std::mem::take(open) };
         *has_reread_open = true;
 
-        let mut page = Page { layout: self.layout, sessions, parts, open };
+        let mut page = Page {
+            layout: self.layout,
+            table: self.messages,
+            messages: &messages,
+            sessions,
+            parts,
+            last_calls: HashMap::new(),
+            open,
+        };
         for id in due {
             messages.for_each("WHERE id = ?", [id], |row| page.message(row, out))?;
+            page.last_calls.clear();
         }
         messages.next_page(cursor, |row, _| page.message(row, out))
     }
@@ -122,14 +134,33 @@ impl Generation {
 
 struct Page<'a> {
     layout: Layout,
+    table: &'static str,
+    messages: &'a Table<'a>,
     sessions: Vec<Lookup<'a, Session>>,
+    last_calls: HashMap<String, LastCall>,
     parts: Option<Table<'a>>,
     open: &'a mut Vec<String>,
 }
 
 impl Page<'_> {
     fn message(&mut self, row: &Row, out: &mut Output) -> rusqlite::Result<()> {
+        let session = text(row, 1).unwrap_or_default();
+        if !self.last_calls.contains_key(session) {
+            self.last_calls.insert(session.to_owned(), LastCall::default());
+            let place = (session, whole(row, 5).unwrap_or(0).cast_signed(), text(row, 0));
+            let table = self.messages;
+            // A table that cannot be searched so costs some events, and no call.
+            _ = table
+                .for_each(&messages_before(self.table), place, |earlier| self.take(earlier, None));
+        }
+        self.take(row, Some(out))
+    }
+
+    /// With no output, a message that was read before only shows where its session stood.
+    fn take(&mut self, row: &Row, out: Option<&mut Output>) -> rusqlite::Result<()> {
         let (id, kind) = (text(row, 0).unwrap_or_default(), text(row, 3));
+        let session_id = text(row, 1).unwrap_or_default();
+        let Some(last) = self.last_calls.get_mut(session_id) else { return Ok(()) };
         let data = json::trim(bytes(row, 4));
         let looks_whole = data.ends_with(b"}");
         if data.is_empty()
@@ -138,6 +169,9 @@ impl Page<'_> {
                 && finder!(r#""assistant""#).find(data).is_none()
                 && finder!(r#""tokens""#).find(data).is_none())
         {
+            if kind.is_none_or(|kind| kind == "user") {
+                last.prompt(id);
+            }
             return Ok(());
         }
 
@@ -145,11 +179,10 @@ impl Page<'_> {
         let message: Message<'_> = match json::parse(data, &mut spare) {
             Ok(message) => message,
             Err(reason) => {
-                out.skip(format_args!("message {id}"), reason);
+                out.into_iter().for_each(|out| out.skip(format_args!("message {id}"), &reason));
                 return Ok(());
             }
         };
-        let session_id = text(row, 1).unwrap_or_default();
         let mut found = self.sessions.iter_mut().map(|table| table.get(session_id));
         let unlisted;
         let session = match found.find(|it| !it.as_ref().is_ok_and(|it| it.id.is_empty())) {
@@ -162,16 +195,52 @@ impl Page<'_> {
         let layout = self.layout;
         let updated_ms = whole(row, 2).unwrap_or(0);
         let stored = Stored { message: &message, id, session, layout, kind, updated_ms };
+        let Some(out) = out else {
+            stored.follow(last, None);
+            return Ok(());
+        };
+        let lead = stored.follow(last, self.parts.as_ref().map(|parts| parts as &dyn Parts));
         if stored.is_open() {
             self.open.push(id.to_owned());
         }
         if let Err(reason) =
-            stored.calls(|| parts(self.parts.as_ref(), id).unwrap_or_default(), out)
+            stored.calls(lead, || parts(self.parts.as_ref(), id).unwrap_or_default(), out)
         {
             out.skip(format_args!("message {id}"), reason);
         }
         Ok(())
     }
+}
+
+/// Picks the few messages of a session before a time and an id, oldest first. A call's events come
+/// from the call before it, which an earlier page or read may have had.
+fn messages_before(table: &str) -> String {
+    format!(
+        "WHERE rowid IN (
+            SELECT rowid FROM {table} WHERE session_id = ?1 AND (time_created, id) < (?2, ?3)
+            ORDER BY time_created DESC, id DESC LIMIT 6
+        ) ORDER BY time_created, id"
+    )
+}
+
+/// Parts only add to what is known, so a table that cannot be searched costs no call.
+impl Parts for Table<'_> {
+    fn of_message(&self, id: &str, visit: &mut dyn FnMut(&[u8])) {
+        visit_data(self, "WHERE message_id = ? ORDER BY id", [id], visit);
+    }
+
+    fn pruned_after(&self, session: &str, after_ms: u64, visit: &mut dyn FnMut(&[u8])) {
+        let clauses = r#"WHERE session_id = ?1 AND time_created <= ?2 AND time_updated >= ?2
+            AND instr(data, '"compacted"')"#;
+        visit_data(self, clauses, (session, after_ms.cast_signed()), visit);
+    }
+}
+
+fn visit_data(parts: &Table, clauses: &str, parameters: impl Params, visit: &mut dyn FnMut(&[u8])) {
+    _ = parts.for_each(clauses, parameters, |row| {
+        visit(bytes(row, 1));
+        Ok(())
+    });
 }
 
 sqlite::columns!(SessionRow { id, version, time_created, directory, parent_id });

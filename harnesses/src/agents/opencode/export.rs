@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+use super::events::LastCall;
 use super::message::{Layout, Message, Part, PartRecord, SessionRecord, Stored};
 use crate::json::{self, Document, List, Object, finder};
 use crate::output::Output;
@@ -50,6 +51,7 @@ pub(super) fn read(path: &Path, out: &mut Output) -> Result<(), ReadError> {
     let export: Export<'_> = document.parse().map_err(ReadError::Json)?;
     let session = export.info.session(None);
     out.start_over();
+    let mut last = LastCall::default();
     for (index, entry) in export.messages.indexed() {
         let Some((message, id)) = entry.info.get().zip(entry.info.id.get()) else {
             out.skip(format_args!("message {index}"), "it has no `info` with an id");
@@ -65,7 +67,7 @@ pub(super) fn read(path: &Path, out: &mut Output) -> Result<(), ReadError> {
             updated_ms: 0,
         };
         let parts = || entry.parts.iter().filter_map(Part::of).collect();
-        if let Err(reason) = stored.calls(parts, out) {
+        if let Err(reason) = stored.calls(stored.follow(&mut last, None), parts, out) {
             out.skip(format_args!("message {id}"), reason);
         }
     }

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use stepfeed_contract::Tokens;
 
 use super::HARNESS;
+use super::events::{LastCall, Lead, Parts, Reply};
 use crate::agents::{ABANDONED_AFTER_MS, release};
 use crate::json::{Count, Flag, Number, Object, Text, Time};
 use crate::output::{Draft, Output, Skip};
@@ -71,6 +72,11 @@ pub(super) struct Message<'a> {
     #[serde(rename = "sessionID")]
     pub session_id: Text<'a>,
     role: Text<'a>,
+    #[serde(rename = "parentID")]
+    parent_id: Text<'a>,
+    agent: Text<'a>,
+    /// The agent, in old versions.
+    mode: Text<'a>,
     time: Object<Times<'a>>,
     #[serde(rename = "providerID")]
     provider_id: Text<'a>,
@@ -189,9 +195,38 @@ impl Stored<'_> {
         }
     }
 
+    /// Moves a session on past this message, and gives what led up to it if it is a call.
+    pub(super) fn follow(&self, last: &mut LastCall, parts: Option<&dyn Parts>) -> Lead {
+        let message = self.message;
+        if self.kind.or(message.role.get()) == Some("user") {
+            last.prompt(self.id);
+        }
+        let Some(tokens) =
+            message.tokens.get().map(|it| self.tokens(it)).filter(crate::output::is_used)
+        else {
+            return Lead::default();
+        };
+        let reply = Reply {
+            session: &self.session.id,
+            id: self.id,
+            turn: message.parent_id.get(),
+            agent: message.agent.get().or(message.mode.get()),
+            folder: message.path.cwd.get(),
+            created_ms: message.time.created.ms().unwrap_or(0),
+            tokens,
+            is_summary: self.is_summary(),
+        };
+        last.advance(&reply, parts)
+    }
+
+    fn is_summary(&self) -> bool {
+        self.message.summary.0 || self.kind == Some("compaction")
+    }
+
     /// Puts out the message's calls. `parts` gives its `step-finish` parts, in the order of their ids.
     pub(super) fn calls<Counts: Borrow<Usage>>(
         &self,
+        mut lead: Lead,
         parts: impl FnOnce() -> Vec<Part<Counts>>,
         out: &mut Output,
     ) -> Result<(), Skip> {
@@ -212,11 +247,17 @@ impl Stored<'_> {
         let may_span_a_turn = message.finish.get().is_none() && self.layout != Layout::SecondTables;
         let parts = if may_span_a_turn { parts() } else { Vec::new() };
         if parts.len() < 2 {
-            return out.call(self.draft(self.id, 0, usage, message.cost));
+            return out.call(Draft {
+                started_at_ms: message.time.created.ms(),
+                // `completed` waits for the call's tools.
+                finished_at_ms: message.time.streamed.ms(),
+                ..self.draft(self.id, 0, usage, message.cost, lead)
+            });
         }
         // Counted from the end, since a copy that lacks the parts shows the last call.
         parts.iter().zip((0..parts.len() as u64).rev()).try_for_each(|(part, from_end)| {
-            out.call(self.draft(&part.id, from_end, part.usage.borrow(), part.cost))
+            let lead = std::mem::take(&mut lead);
+            out.call(self.draft(&part.id, from_end, part.usage.borrow(), part.cost, lead))
         })
     }
 
@@ -224,13 +265,19 @@ impl Stored<'_> {
         self.message.provider_id.get().or(self.message.model.provider_id.get())
     }
 
-    fn draft(&self, step_ref: &str, from_end: u64, usage: &Usage, cost: Number) -> Draft<'_> {
+    fn draft(
+        &self,
+        step_ref: &str,
+        from_end: u64,
+        usage: &Usage,
+        cost: Number,
+        lead: Lead,
+    ) -> Draft<'_> {
         let Self { message, session, .. } = *self;
         let at_ms = message.time.created.ms();
         let model = message.model_id.get().or(message.model.id.get());
         // A fork copies messages under new ids, into a session that is younger than they are.
         let forked_at_ms = session.created_ms.filter(|&created| at_ms < Some(created));
-        let is_summary = message.summary.0 || self.kind == Some("compaction");
         // Outside a repository the root is `/`.
         let root = message.path.root.get().filter(|&root| root != "/");
         let variant = message.variant.get().or(message.model.variant.get());
@@ -249,7 +296,7 @@ impl Stored<'_> {
             },
             step_ref: step_ref.to_owned(),
             at_ms,
-            kind: if is_summary { CallKind::Summary } else { CallKind::Turn },
+            kind: if self.is_summary() { CallKind::Summary } else { CallKind::Turn },
             labels: Labels {
                 harness: HARNESS,
                 session: &session.id,
@@ -264,6 +311,9 @@ impl Stored<'_> {
             },
             tokens: self.tokens(usage),
             cost_usd: cost.0,
+            events: lead.events,
+            after_compaction: lead.after_compaction,
+            message_id: Some(self.id),
             ..Draft::default()
         }
     }

@@ -1,6 +1,7 @@
 //! opencode: JSON files in old versions, and a SQLite database in new ones.
 
 mod database;
+mod events;
 mod export;
 mod files;
 mod message;
@@ -61,7 +62,7 @@ impl Agent for Opencode {
     }
 
     fn version(&self) -> u32 {
-        3
+        4
     }
 
     fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {

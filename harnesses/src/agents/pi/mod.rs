@@ -1,5 +1,6 @@
 //! pi, and its fork omp, which keeps the same session format.
 
+mod events;
 mod record;
 mod session;
 
@@ -67,7 +68,7 @@ impl Agent for Pi {
     }
 
     fn version(&self) -> u32 {
-        2
+        3
     }
 
     fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {

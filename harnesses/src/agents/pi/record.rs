@@ -1,6 +1,10 @@
 //! The members of a session's entries that matter.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
 use stepfeed_call::limits::is_believable_cost;
 use stepfeed_contract::Tokens;
 
@@ -12,6 +16,11 @@ pub(crate) struct Entry<'a> {
     #[serde(borrow)]
     pub r#type: Text<'a>,
     pub id: Text<'a>,
+    pub parent_id: Text<'a>,
+    pub target_id: Text<'a>,
+    pub mode: Text<'a>,
+    pub service_tier: Option<&'a RawValue>,
+    pub hash: Text<'a>,
     pub timestamp: Time<'a>,
     pub message: Object<Message<'a>>,
     pub cwd: Text<'a>,
@@ -38,6 +47,23 @@ pub(super) struct Message<'a> {
     pub tool_name: Text<'a>,
     pub tool_call_id: Text<'a>,
     pub details: Object<Details<'a>>,
+    pub content: List<Block<'a>>,
+    pub response_model: Text<'a>,
+    pub upstream_provider: Text<'a>,
+    pub upstream_model: Text<'a>,
+    /// The parts of the system prompt that a system message sets.
+    pub sections: Object<BTreeMap<String, IgnoredAny>>,
+    pub tools_added: List<Block<'a>>,
+    pub tools_removed: List<Block<'a>>,
+}
+
+/// A block of a message's content, or a tool's definition.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Block<'a> {
+    #[serde(borrow)]
+    pub r#type: Text<'a>,
+    pub name: Text<'a>,
 }
 
 #[derive(Default, Deserialize)]

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::events::Happenings;
 use super::record::{Entry, Message, Usage};
 use super::{OMP, PI};
 use crate::json::{self, Count, finder, head};
@@ -9,7 +10,7 @@ use crate::lines::LineReader;
 use crate::output::{Draft, Output, Skip, is_used};
 use crate::sighting::key;
 use crate::unknown_usage::NO_RULE;
-use crate::{CallKind, Labels, Rank};
+use crate::{CallKind, Event, Labels, Rank};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Session {
@@ -20,6 +21,7 @@ pub(super) struct Session {
     started_ms: Option<u64>,
     effort: Option<String>,
     after_compaction: bool,
+    happenings: Happenings,
 }
 
 impl LineReader for Session {
@@ -28,13 +30,19 @@ impl LineReader for Session {
     fn wants(&mut self, line: &[u8]) -> bool {
         let start = head(line, 192);
         let kind = json::member_value(start, finder!(r#""type""#));
-        kind.is_none_or(|kind| !kind.starts_with(b"\"message\""))
-            || finder!(r#""assistant""#).find(start).is_some()
-            || finder!(r#""usage""#).find(line).is_some()
+        let role = json::member_value(start, finder!(r#""role""#)).and_then(json::quoted);
+        let is_wanted = kind.and_then(json::quoted) != Some(b"message")
+            || !matches!(role, Some(b"user" | b"toolResult"))
+            || finder!(r#""usage""#).find(line).is_some();
+        if !is_wanted {
+            self.happenings.look_at(line, start);
+        }
+        is_wanted
     }
 
     fn take(&mut self, entry: Entry<'_>, number: u64, out: &mut Output) -> Result<(), Skip> {
         let draft = Draft { order: number, at_ms: entry.timestamp.ms(), ..Draft::default() };
+        self.happenings.entry(&entry);
         match entry.r#type.get().unwrap_or_default() {
             "session" if self.started_ms.is_none() => {
                 self.started_ms = draft.at_ms;
@@ -48,9 +56,16 @@ impl LineReader for Session {
                 Ok(())
             }
             "message" if entry.message.role.is("assistant") => {
-                let after_compaction = is_used(&entry.message.usage.tokens())
-                    && std::mem::take(&mut self.after_compaction);
-                let draft = Draft { labels: self.labels(None), after_compaction, ..draft };
+                if !is_used(&entry.message.usage.tokens()) {
+                    return Ok(());
+                }
+                let draft = Draft {
+                    events: self.happenings.reply(&entry.message, draft.at_ms),
+                    after_compaction: std::mem::take(&mut self.after_compaction),
+                    finished_at_ms: draft.at_ms,
+                    labels: self.labels(None),
+                    ..draft
+                };
                 self.message(&entry.message, entry.id.get(), draft, out)
             }
             "message" if entry.message.role.is("toolResult") => self.tool(&entry, draft, out),
@@ -60,6 +75,13 @@ impl LineReader for Session {
             }
             "usage" if entry.kind.is("cache_warm") => {
                 self.operation(&entry, None, Draft { kind: CallKind::CacheWarm, ..draft }, out)
+            }
+            // It follows the call that the account served, unless that has been handed on already.
+            "credential_pin" if self.happenings.pins_other_account(&entry) => {
+                if let Some(last) = out.pending().last_mut() {
+                    last.call.events |= Event::AccountChanged;
+                }
+                Ok(())
             }
             // Extensions write usage of kinds that they make up.
             "model_usage" | "usage" => {
@@ -129,10 +151,11 @@ impl Session {
     fn message<'a>(
         &self,
         message: &'a Message<'_>,
-        entry_id: Option<&str>,
+        entry_id: Option<&'a str>,
         mut draft: Draft<'a>,
         out: &mut Output,
     ) -> Result<(), Skip> {
+        (draft.message_id, draft.started_at_ms) = (entry_id, message.timestamp.ms());
         draft.labels.provider = message.provider.get();
         draft.labels.model = message.model.get();
         draft.labels.finish = message.stop_reason.get();
