@@ -143,7 +143,7 @@ impl Analyst {
         mut visit: impl FnMut(usize, &'a Call, Assessment),
     ) -> Option<Tracker> {
         let last = session.iter().rposition(|call| self.selects(call))?;
-        let mut tracker = Tracker::foreseeing(session);
+        let mut tracker = Tracker::foreseeing(session).in_zone(self.time_zone.clone());
         for (index, call) in session.iter().enumerate().take(last + 1) {
             let rest = session.get(index + 1..).unwrap_or_default();
             let assessment = tracker.push_before(&self.prices, call, rest);

@@ -1,30 +1,36 @@
-//! A small made-up history: a week of five agents, with every cause of a break.
+//! A small made-up history: a week of five agents.
+//!
+//! Its breaks have the commonest causes of published sessions, in about their real proportions.
 
 use std::sync::Arc;
 
-use stepfeed_call::{Call, CallKind, Labels};
+use stepfeed_call::{Call, CallKind, Event, Events, Labels};
 use stepfeed_contract::Tokens;
 
-use self::Beat::{Compact, Effort, Idle, Keep, Model, Stated, Upgrade, Work};
+use self::Beat::{Compact, Forget, Idle, Keep, Prune, Saw, Skill, Work};
 
 const MINUTE_MS: u64 = 60_000;
 const DAY: u64 = 24 * 60;
 /// The tools and system prompt, which most changes leave in the cache.
 const PREAMBLE: u64 = 14_000;
+/// What a best-effort cache still reads when it misses.
+const STUB: u64 = 3_456;
 
 /// One event of a session. All but `Work` show in the step that follows.
 enum Beat {
     /// This many steps.
     Work(u64),
-    /// A pause of this many minutes.
+    /// A pause of this many minutes, and then a new turn.
     Idle(u64),
     /// Only this many tokens are still cached.
     Keep(u64),
-    /// The provider gives this reason for its miss.
-    Stated(&'static str),
-    Model(&'static str),
-    Effort(&'static str),
-    Upgrade(&'static str),
+    /// The cache holds only what came before the last turn's reasoning.
+    Forget,
+    /// This many tokens of old tool output are cut.
+    Prune(u64),
+    /// A skill that sets an effort of its own.
+    Skill,
+    Saw(Event),
     Compact,
 }
 
@@ -53,8 +59,8 @@ const SCRIPTS: [Script; 9] = [
         ended_minutes_ago: 1,
         beats: &[
             Work(12), Idle(12), Keep(0), Work(5), Idle(47), Keep(0), Work(4),
-            Stated("tools_changed"), Keep(0), Work(4), Idle(9), Keep(0), Work(2), Idle(6), Keep(0),
-            Work(2), Compact, Work(5),
+            Saw(Event::ToolsLoaded), Keep(0), Work(4), Idle(9), Keep(0), Work(2), Idle(2),
+            Keep(PREAMBLE), Work(2), Compact, Work(5),
         ],
     },
     Script {
@@ -68,24 +74,26 @@ const SCRIPTS: [Script; 9] = [
         reports: Reports::OneHourWrites,
         ended_minutes_ago: DAY + 95,
         beats: &[
-            Work(9), Stated("system_changed"), Keep(9_000), Work(4), Upgrade("2.1.358"), Work(5),
-            Idle(135), Keep(0), Work(9), Idle(25), Work(6), Idle(8), Work(5), Idle(14), Work(4),
-            Idle(31), Work(4),
+            Work(13), Idle(3), Saw(Event::Resumed), Keep(PREAMBLE), Work(9), Idle(135), Keep(0), Work(9),
+            Idle(25), Work(6), Idle(8), Work(5), Idle(14), Work(4), Idle(31), Work(4),
         ],
     },
     Script {
         names: ["codex", "019b6f2e", "billing-api", "gpt-5.5"],
         reports: Reports::ReadsOnly,
         ended_minutes_ago: 2 * DAY + 40,
-        beats: &[Work(20), Effort("high"), Work(9), Idle(190), Keep(0), Work(7), Compact, Work(6)],
+        beats: &[
+            Work(8), Keep(STUB), Work(6), Idle(2), Work(6), Keep(STUB), Work(3), Idle(4), Forget, Work(3),
+            Keep(STUB), Work(3), Idle(190), Keep(STUB), Work(4), Keep(0), Work(3), Compact, Work(6),
+        ],
     },
     Script {
         names: ["zoo-code", "4d92c8b0", "mobile-app", "claude-sonnet-4-6"],
         reports: Reports::FiveMinuteWrites,
         ended_minutes_ago: 3 * DAY + 10,
         beats: &[
-            Work(16), Keep(0), Work(1), Keep(0), Work(1), Keep(0), Work(6), Idle(22), Keep(0),
-            Work(4), Model("claude-opus-4-7"), Work(3), Idle(11), Keep(0), Work(2),
+            Work(16), Keep(PREAMBLE), Work(8), Idle(22), Keep(0), Work(4), Prune(40_000), Work(3),
+            Idle(11), Keep(0), Work(2),
         ],
     },
     Script {
@@ -105,15 +113,18 @@ const SCRIPTS: [Script; 9] = [
         reports: Reports::FiveMinuteWrites,
         ended_minutes_ago: 5 * DAY + 200,
         beats: &[
-            Work(19), Idle(18), Keep(0), Work(8), Stated("messages_changed"), Keep(31_000), Work(3),
-            Idle(7), Keep(0), Work(2), Idle(26), Keep(0), Work(2),
+            Work(19), Idle(18), Keep(0), Work(8), Idle(1), Keep(PREAMBLE), Work(3), Idle(7), Keep(0),
+            Work(2), Skill, Work(2),
         ],
     },
     Script {
         names: ["codex", "019b5a71", "mobile-app", "gpt-5.5"],
         reports: Reports::ReadsOnly,
         ended_minutes_ago: 6 * DAY + 30,
-        beats: &[Work(22)],
+        beats: &[
+            Work(4), Idle(1), Work(4), Keep(STUB), Work(3), Idle(3), Forget, Work(2), Keep(STUB),
+            Work(3), Keep(STUB), Work(2), Idle(6), Forget, Work(2), Keep(STUB), Work(2),
+        ],
     },
 ];
 
@@ -143,14 +154,20 @@ impl Script {
         };
         let mut calls = Vec::<Call>::new();
         let (mut at_ms, mut prompt, mut cached, mut after_compaction) = (0, 21_000, 0, false);
+        let (mut events, mut turn_first_prompt) = (Events::from(Event::TurnStarted), 0);
         for beat in self.beats {
             match *beat {
-                Idle(minutes) => at_ms += minutes * MINUTE_MS,
+                Idle(minutes) => {
+                    (at_ms, events) = (at_ms + minutes * MINUTE_MS, events | Event::TurnStarted);
+                }
                 Keep(tokens) => cached = tokens,
-                Stated(reason) => labels.miss_reason = Some(reason.to_owned()),
-                Model(model) => (labels.model, cached) = (Some(model.to_owned()), 0),
-                Effort(effort) => (labels.effort, cached) = (Some(effort.to_owned()), PREAMBLE),
-                Upgrade(version) => (labels.agent_version, cached) = (Some(version.to_owned()), 0),
+                Forget => cached = turn_first_prompt,
+                Prune(tokens) => (prompt, cached) = (prompt - tokens, PREAMBLE),
+                Skill => {
+                    events |= Event::SkillUsed;
+                    (labels.effort, cached) = (Some("high".to_owned()), PREAMBLE);
+                }
+                Saw(event) => events |= event,
                 Compact => (prompt, cached, after_compaction) = (24_000, PREAMBLE, true),
                 Work(steps) => {
                     for _ in 0..steps {
@@ -158,6 +175,9 @@ impl Script {
                         let jitter = (prompt + self.ended_minutes_ago) * 7919 % 1009;
                         at_ms += 6_000 + jitter * 35;
                         prompt += 900 + jitter * jitter / 90;
+                        if events.contains(Event::TurnStarted) {
+                            turn_first_prompt = prompt;
+                        }
                         calls.push(Call {
                             step_ref: format!("{}:{}", labels.session, calls.len() + 1),
                             occurred_at_ms: at_ms,
@@ -165,9 +185,10 @@ impl Script {
                             labels: Arc::new(labels.clone()),
                             tokens: self.reports.tokens(prompt, cached, 120 + jitter),
                             after_compaction,
+                            events,
                             ..Call::default()
                         });
-                        (cached, after_compaction, labels.miss_reason) = (prompt, false, None);
+                        (cached, after_compaction, events) = (prompt, false, Events::NONE);
                     }
                 }
             }

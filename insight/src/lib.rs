@@ -1,38 +1,48 @@
 #![doc = include_str!("../README.md")]
 
+mod advice;
 mod analyst;
 mod breaks;
 mod cause;
+mod conversation;
 pub mod demo;
+mod diagnosis;
+mod findings;
 mod ids;
+mod levers;
+mod merge;
 mod money;
 mod outlook;
 mod policy;
 mod prices;
+mod records;
 mod selection;
 mod totals;
 mod tracker;
 mod views;
 pub mod wording;
 
+pub use advice::{Action, Advice, AdviceTally, SetApart};
 pub use analyst::{Analyst, Tally};
 pub use breaks::Break;
-pub use cause::Cause;
+pub use cause::{Cause, Part};
+pub use findings::{Finding, FindingKind, FindingSession, Upgrade};
 pub use ids::short_ids;
 pub use jiff::tz::TimeZone;
 pub use money::{Amount, Usd};
 pub use outlook::Outlook;
 pub use policy::Lifetime;
 pub use prices::{InvalidPrices, Prices};
+pub use records::{BreakRecord, DiagnosisRecord};
 pub use selection::{
     Field, Filter, InvalidSelection, Order, Problem, Ranked, ResolveError, Selection, Sort,
     has_bare_m,
 };
-pub use stepfeed_call::{Call, CallKind, History, Labels, Scope, SessionInfo};
+pub use stepfeed_call::{Call, CallKind, Event, Events, History, Labels, Scope, SessionInfo};
 pub use totals::{Losses, Totals};
 pub use tracker::{Assessment, Tracker};
 pub use views::{
-    BreakList, BreakTally, CauseRow, Finding, GroupRow, GroupTally, Latest, LatestTally,
-    ListedStep, NoSuchSession, Overview, OverviewTally, Period, PeriodRow, PeriodTally, SessionRow,
+    BreakList, BreakTally, CauseRow, GroupRow, GroupTally, Latest, LatestTally, ListedStep,
+    NoSuchSession, Overview, OverviewTally, Period, PeriodRow, PeriodTally, SessionRow,
     SessionTally, SessionTree, StepList, StepTally, Timeline, TimelineEntry, WarmTally,
 };

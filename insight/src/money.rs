@@ -108,6 +108,12 @@ impl Amount {
         self.unpriced > 0 || self.underpriced > 0
     }
 
+    /// What is left after a cost, if that is a cent or more. An unpriced sum stays as it is.
+    pub(crate) fn less(self, cost: Usd) -> Option<Self> {
+        let known = self.known.map(|usd| usd.saturating_sub(cost));
+        known.is_none_or(|usd| usd.0 >= PICOS_PER_CENT).then_some(Self { known, ..self })
+    }
+
     pub(crate) fn new(known: Option<Usd>, is_underpriced: bool) -> Self {
         Self { underpriced: u64::from(is_underpriced && known.is_some()), ..known.into() }
     }

@@ -21,7 +21,7 @@ use crate::{Lifetime, Usd};
 pub struct Outlook {
     /// The tokens that the next step could read.
     pub cached_tokens: u64,
-    /// The time of the latest step, in Unix milliseconds.
+    /// When the latest request was sent, or else answered, in Unix milliseconds.
     pub last_used_ms: u64,
     /// How long the cache lives without a step.
     pub lifetime: Lifetime,
@@ -32,7 +32,7 @@ pub struct Outlook {
 impl Outlook {
     /// When the cache goes cold, in Unix milliseconds, if its lifetime is known.
     pub fn cold_at_ms(&self) -> Option<u64> {
-        (self.lifetime != Lifetime::Unknown).then(|| self.end_ms())
+        (!self.lifetime.is_unknown()).then(|| self.end_ms())
     }
 
     /// Whether the cache still holds at a given time, if that can be told.
@@ -45,7 +45,7 @@ impl Outlook {
         // An agent's clock may run ahead of ours.
         let now_ms = now_ms.max(self.last_used_ms);
         let (idle, to_end) = (now_ms - self.last_used_ms, now_ms.abs_diff(self.end_ms()));
-        let is_exact = matches!(self.lifetime, Lifetime::FiveMinutes | Lifetime::OneHour);
+        let is_exact = self.lifetime.is_exact();
         let (state, then) = match (self.is_warm(now_ms), is_exact) {
             (Some(true), true) => (format!("cached, cold in {}", duration(to_end)), "then"),
             (Some(true), false) => (format!("cached, cold in about {}", duration(to_end)), "then"),

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use stepfeed_contract::Tokens;
+use stepfeed_call::Call;
 
 use crate::prices::bare_name;
 use crate::wording::duration;
@@ -11,15 +11,20 @@ const MINUTE_MS: u64 = 60_000;
 
 /// How long a cache entry outlives its last use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Lifetime {
     /// Five minutes.
     FiveMinutes,
     /// An hour.
     OneHour,
+    /// Another time that the request asked for, in milliseconds.
+    Asked(u64),
     /// Half an hour as a rule, and sometimes much longer.
     AboutHalfAnHour,
     /// Half an hour as a rule, but ten minutes for some accounts.
     TenToThirtyMinutes,
+    /// The provider names none, but bills writes. No such cache is known to outlast an hour unasked.
+    AtMostAnHour,
     /// The provider names none. A day is taken as the most.
     Unknown,
 }
@@ -27,24 +32,37 @@ pub enum Lifetime {
 impl Lifetime {
     /// The idle time after which the cache is taken to be cold, in milliseconds.
     pub fn ms(self) -> u64 {
-        MINUTE_MS
-            * match self {
-                Self::FiveMinutes => 5,
-                Self::AboutHalfAnHour | Self::TenToThirtyMinutes => 30,
-                Self::OneHour => 60,
-                Self::Unknown => 24 * 60,
-            }
+        match self {
+            Self::Asked(ms) => ms,
+            Self::FiveMinutes => 5 * MINUTE_MS,
+            Self::AboutHalfAnHour | Self::TenToThirtyMinutes => 30 * MINUTE_MS,
+            Self::OneHour | Self::AtMostAnHour => 60 * MINUTE_MS,
+            Self::Unknown => 24 * 60 * MINUTE_MS,
+        }
     }
 
-    /// The idle time after which a miss counts as an expiry.
+    /// Whether the provider promises this time, to the second.
+    pub(crate) fn is_exact(self) -> bool {
+        matches!(self, Self::FiveMinutes | Self::OneHour | Self::Asked(_))
+    }
+
+    /// Whether this is only an upper bound.
+    pub(crate) fn is_unknown(self) -> bool {
+        matches!(self, Self::AtMostAnHour | Self::Unknown)
+    }
+
+    /// The idle time after which a miss that nothing else explains is an expiry.
     pub(crate) fn shortest_ms(self) -> u64 {
         if self == Self::TenToThirtyMinutes { 10 * MINUTE_MS } else { self.ms() }
     }
 
-    /// The lifetime that most of a call's writes asked for, where the record splits them.
-    pub(crate) fn written(tokens: &Tokens) -> Option<Self> {
+    /// The lifetime that most of a call's writes had, or else the one that it asked for.
+    pub(crate) fn recorded(Call { tokens, labels, .. }: &Call) -> Option<Self> {
         match (tokens.cache_write_5m.unwrap_or(0), tokens.cache_write_1h.unwrap_or(0)) {
-            (0, 0) => None,
+            (0, 0) => labels.cache_ttl_ms.filter(|&ms| ms > 0).map(|ms| {
+                let usual = [Self::FiveMinutes, Self::OneHour].into_iter().find(|it| it.ms() == ms);
+                usual.unwrap_or(Self::Asked(ms))
+            }),
             (short, long) if short > long => Some(Self::FiveMinutes),
             _ => Some(Self::OneHour),
         }
@@ -54,83 +72,121 @@ impl Lifetime {
 impl fmt::Display for Lifetime {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let hedge = match self {
-            Self::FiveMinutes | Self::OneHour => "",
+            Self::FiveMinutes | Self::OneHour | Self::Asked(_) => "",
             Self::AboutHalfAnHour => "about ",
             Self::TenToThirtyMinutes => "10 to ",
-            Self::Unknown => "at most ",
+            Self::AtMostAnHour | Self::Unknown => "at most ",
         };
         write!(formatter, "{hedge}{}", duration(self.ms()))
     }
 }
 
-/// The kind of cache behind a model. It goes by the model, as a provider may be any gateway.
+/// Whose kind of cache is behind a model.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Family {
     Claude,
-    /// OpenAI from GPT-5.6 on.
     OpenAi,
-    EarlierOpenAi,
     Gemini,
-    /// Kimi from K3 on.
-    KimiK3,
+    Kimi,
     Other,
     /// The record names no model.
     #[default]
     Unnamed,
 }
 
-impl Family {
-    pub(crate) fn of(model: &str) -> Self {
+/// What a model's name says of its cache. The provider may be any gateway, and says nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Model {
+    pub(crate) family: Family,
+    /// Such as `[5, 5]`. Zeros if the name has none.
+    generation: [u8; 2],
+    is_opus: bool,
+}
+
+impl Model {
+    /// Bedrock, Azure and gateways put their own words before and after a name.
+    pub(crate) fn named(model: &str) -> Self {
         let name = bare_name(model).to_lowercase();
         let holds = |words: &[&str]| words.iter().any(|word| name.contains(word));
-        let version_after = |prefix| {
-            let mut numbers =
-                name.strip_prefix(prefix)?.split(['.', '-', 'o']).map(str::parse::<u8>);
-            Some((numbers.next()?.ok()?, numbers.next().and_then(Result::ok).unwrap_or(0)))
-        };
-        if holds(&["claude", "opus", "sonnet", "haiku"]) {
-            Self::Claude
+        let after = |word: &str| generation(name.split_once(word)?.1);
+        let at_start = |letter: &str| generation(name.strip_prefix(letter)?);
+        let claude = ["claude-", "opus-", "sonnet-", "haiku-", "fable-", "mythos-"];
+
+        let (family, generation) = if holds(&claude.map(|word| word.trim_end_matches('-'))) {
+            (Family::Claude, claude.into_iter().find_map(after))
         } else if holds(&["gemini"]) {
-            Self::Gemini
-        } else if version_after("gpt-") >= Some((5, 6)) {
-            Self::OpenAi
-        } else if holds(&["codex"]) || version_after("gpt-").or(version_after("o")).is_some() {
-            Self::EarlierOpenAi
-        } else if version_after("kimi-k").or(version_after("k")) >= Some((3, 0)) {
-            Self::KimiK3
+            (Family::Gemini, None)
+        } else if holds(&["codex"]) || after("gpt-").or(at_start("o")).is_some() {
+            (Family::OpenAi, after("gpt-"))
+        } else if let Some(generation) = after("kimi-k").or(at_start("k")) {
+            (Family::Kimi, Some(generation))
         } else {
-            Self::Other
-        }
+            (Family::Other, None)
+        };
+        Self { family, generation: generation.unwrap_or_default(), is_opus: holds(&["opus"]) }
     }
 
-    /// The lifetime where a session's own writes do not give it.
+    /// The lifetime where a session's own records do not give it.
     pub(crate) fn lifetime(self, reports_writes: bool) -> Lifetime {
-        match self {
-            Self::Claude | Self::KimiK3 => Lifetime::FiveMinutes,
+        match self.family {
+            Family::Claude => Lifetime::FiveMinutes,
+            Family::Kimi if self.generation >= [3, 0] => Lifetime::FiveMinutes,
             // Records that count writes and name no model come from Anthropic's protocol.
-            Self::Unnamed if reports_writes => Lifetime::FiveMinutes,
-            Self::OpenAi => Lifetime::AboutHalfAnHour,
-            Self::EarlierOpenAi => Lifetime::TenToThirtyMinutes,
-            Self::Gemini | Self::Other | Self::Unnamed => Lifetime::Unknown,
+            Family::Unnamed if reports_writes => Lifetime::FiveMinutes,
+            Family::OpenAi if self.generation >= [5, 5] => Lifetime::AboutHalfAnHour,
+            Family::OpenAi => Lifetime::TenToThirtyMinutes,
+            _ if reports_writes => Lifetime::AtMostAnHour,
+            _ => Lifetime::Unknown,
         }
     }
 
     /// Whether the cache may miss for no reason. Of the lesser known, one that reports writes is
     /// taken to promise its hits.
     pub(crate) fn is_best_effort(self, reports_writes: bool) -> bool {
-        match self {
-            Self::Claude => false,
-            Self::OpenAi | Self::EarlierOpenAi | Self::Gemini => true,
-            Self::KimiK3 | Self::Other | Self::Unnamed => !reports_writes,
+        match self.family {
+            Family::Claude => false,
+            Family::OpenAi | Family::Gemini => true,
+            Family::Kimi | Family::Other | Family::Unnamed => !reports_writes,
         }
     }
 
-    /// The most that a healthy read can trail the previous prompt by.
-    pub(crate) fn rounding(self) -> u64 {
-        match self {
-            // No block size is documented, but in published sessions healthy reads trail by up to this.
-            Self::Gemini => 4096,
-            _ => 2048,
+    /// Whether the reasoning of earlier turns is known to stay in the prompt.
+    pub(crate) fn keeps_reasoning(self) -> bool {
+        match self.family {
+            Family::Claude => self.generation >= if self.is_opus { [4, 5] } else { [4, 6] },
+            Family::OpenAi => self.generation >= [5, 6],
+            _ => false,
         }
     }
+
+    /// Whether an agent can send it a new effort, tool or instruction as one more message.
+    pub(crate) fn takes_appended_changes(self) -> bool {
+        match self.family {
+            Family::Claude => self.generation >= [5, 5],
+            Family::OpenAi => self.generation >= [6, 0],
+            _ => false,
+        }
+    }
+
+    /// The largest loss that is never a break.
+    pub(crate) fn rounding(self) -> u64 {
+        // This is Gemini's smallest prefix.
+        if self.family == Family::Gemini { 4096 } else { 2048 }
+    }
+
+    /// How far a read can fall short of the place where the prompt changed.
+    pub(crate) fn read_granularity(self) -> u64 {
+        match self.family {
+            Family::Claude => 300,
+            // GPT-5.5 has a breakpoint every 2,048 tokens.
+            Family::OpenAi if self.generation == [5, 5] => 2_300,
+            _ => 1_200,
+        }
+    }
+}
+
+/// The numbers that a name such as `5.5-codex`, `4o` or `4-20250514` starts with.
+fn generation(text: &str) -> Option<[u8; 2]> {
+    let mut numbers = text.split(|it: char| !it.is_ascii_digit()).map(str::parse::<u8>);
+    Some([numbers.next()?.ok()?, numbers.next().and_then(Result::ok).unwrap_or(0)])
 }

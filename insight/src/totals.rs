@@ -36,6 +36,8 @@ pub struct Losses {
     pub lost_tokens: u64,
     /// How many there are, expected ones included.
     pub breaks: u64,
+    /// How many of them wasted something, or have no price.
+    pub wasteful_breaks: u64,
 }
 
 impl Totals {
@@ -92,8 +94,8 @@ impl Totals {
             Some(_) => format!("Spent {}.", self.cost),
             None => "The spend is unpriced.".to_owned(),
         };
-        let Losses { waste, lost_tokens, breaks } = self.losses;
-        let broke = counted(breaks, "cache break");
+        let Losses { waste, lost_tokens, breaks, wasteful_breaks } = self.losses;
+        let broke = counted(wasteful_breaks, "cache break");
         let outcome = match (waste.usd(), self.waste_ratio()) {
             _ if self.unmeasured_steps == self.steps => {
                 "The cache's use is not reported".to_owned()
@@ -106,14 +108,12 @@ impl Totals {
                 )
             }
             _ if breaks == 0 => "No cache breaks".to_owned(),
+            _ if wasteful_breaks == 0 => "No cache break wasted anything".to_owned(),
             (Some(_), Some(ratio)) if self.is_fully_priced() => {
                 format!("{broke} wasted {waste}, which is {} of it", percent(ratio))
             }
             (Some(_), _) => format!("{broke} wasted {waste}"),
-            (None, _) if waste.unpriced() > 0 => {
-                format!("{broke} lost {} tokens", tokens(lost_tokens))
-            }
-            (None, _) => format!("No waste: {broke}, from compaction"),
+            (None, _) => format!("{broke} lost {} tokens", tokens(lost_tokens)),
         };
         format!("{spend} {outcome}.")
     }
@@ -230,7 +230,12 @@ impl Losses {
 impl From<&Break> for Losses {
     fn from(found: &Break) -> Self {
         let waste = if found.cause.is_expected() { Amount::default() } else { found.wasted() };
-        Self { waste, lost_tokens: found.lost_tokens, breaks: 1 }
+        Self {
+            waste,
+            lost_tokens: found.lost_tokens,
+            breaks: 1,
+            wasteful_breaks: found.is_wasteful().into(),
+        }
     }
 }
 
@@ -239,6 +244,7 @@ impl AddAssign for Losses {
         self.waste += other.waste;
         add(&mut self.lost_tokens, other.lost_tokens);
         self.breaks += other.breaks;
+        self.wasteful_breaks += other.wasteful_breaks;
     }
 }
 

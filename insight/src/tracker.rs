@@ -1,18 +1,14 @@
 //! Follows one session's cache from step to step.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
-use stepfeed_call::{Call, CallKind, Labels};
-use stepfeed_contract::Tokens;
+use jiff::tz::TimeZone;
+use stepfeed_call::{Call, Labels, Tokens};
 
-use crate::breaks::{Context, model_change};
-use crate::policy::Family;
+use crate::conversation::{Conversation, uses_cache};
+use crate::diagnosis::{Diagnosis, Facts};
 use crate::prices::{Price, Pricer, Rates};
-use crate::{Amount, Break, Lifetime, Outlook, Prices, Usd};
-
-/// A break loses more than one part in this many of what was reusable.
-const LOSS_SHARE: u64 = 20;
+use crate::{Amount, Break, Cause, Lifetime, Outlook, Prices, Usd};
 
 /// What one call cost, and whether it broke the cache.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,7 +34,7 @@ impl Assessment {
 
 /// Prices the calls of one session and finds its breaks, a call at a time and in time order.
 ///
-/// It cannot see ahead, so what a report later calls a provider miss is a changed prefix here, and
+/// It cannot see ahead, so what a report later calls a provider miss is unexplained here, and
 /// misses before a cache is first used are not breaks.
 ///
 /// ```
@@ -57,48 +53,11 @@ pub struct Tracker {
     pricer: Pricer,
     /// The models that read or write a cache in this session. An unnamed one is the empty name.
     caching_models: BTreeSet<String>,
-    cache: Cache,
-    baseline: Option<Baseline>,
-    last_step_ms: u64,
-    /// Whether the session was compacted since the baseline.
-    compacted: bool,
-}
-
-/// What is known about the cache of the model in use.
-#[derive(Clone, Debug, Default)]
-struct Cache {
-    /// The first labels that named the model.
-    owner: Option<Arc<Labels>>,
-    family: Family,
-    is_used: bool,
-    reports_writes: bool,
-    written_lifetime: Option<Lifetime>,
-}
-
-impl Cache {
-    fn lifetime(&self) -> Lifetime {
-        self.written_lifetime.unwrap_or(self.family.lifetime(self.reports_writes))
-    }
-}
-
-/// The latest step of the conversation that said how much it read.
-#[derive(Clone, Debug)]
-struct Baseline {
-    labels: Arc<Labels>,
-    tokens: Tokens,
+    conversation: Conversation,
+    /// The rates of the latest step that said how much it read.
     rates: Option<Rates>,
-    missed_all: bool,
-}
-
-impl Baseline {
-    fn reusable(&self, reports_writes: bool) -> u64 {
-        let uncached = self.tokens.input.filter(|_| reports_writes);
-        self.tokens.prompt().saturating_sub(uncached.unwrap_or(0))
-    }
-}
-
-pub(crate) fn uses_cache(tokens: &Tokens) -> bool {
-    tokens.cache_read > Some(0) || tokens.cache_write > Some(0)
+    /// UTC, if none is given.
+    time_zone: Option<TimeZone>,
 }
 
 fn model_name(labels: &Labels) -> &str {
@@ -119,6 +78,12 @@ impl Tracker {
         tracker
     }
 
+    /// Sets the zone in which the agent's days begin. Some agents put the date in their prompt.
+    #[must_use]
+    pub fn in_zone(self, time_zone: TimeZone) -> Self {
+        Self { time_zone: Some(time_zone), ..self }
+    }
+
     /// Takes the session's next call.
     pub fn push(&mut self, prices: &Prices, call: &Call) -> Assessment {
         self.push_before(prices, call, &[])
@@ -133,53 +98,35 @@ impl Tracker {
     ) -> Assessment {
         let Price { rates, cost } = self.pricer.price(prices, call);
         let is_underpriced = rates.is_some_and(|rates| rates.is_floor);
-        let idle_ms = match self.baseline {
-            Some(_) => call.occurred_at_ms.saturating_sub(self.last_step_ms),
-            None => 0,
-        };
-        let mut assessment = Assessment {
-            cost,
-            is_underpriced,
-            cache_break: None,
-            rates,
-            idle_ms,
-            write_lifetime: None,
-        };
+        let idle_ms = self.conversation.idle_ms(call);
 
-        self.compacted |= call.after_compaction || call.kind == CallKind::Summary;
-        match (call.kind, call.tokens.cache_read) {
-            // A summary may have a prompt of its own; the step after it shows what was lost.
-            (CallKind::CostOnly, _) | (CallKind::Summary, None | Some(0)) => return assessment,
-            (CallKind::Summary, _) => {}
-            // Unknown is not a miss, and says nothing of what is cached now.
-            (_, None) => {
-                let before = self.baseline.as_ref().map_or(0, |baseline| baseline.tokens.prompt());
-                self.compacted |= Context::has_dropped(before, call.tokens.prompt());
-            }
-            (_, Some(read)) => {
-                let switched = self.switches_model(&call.labels);
-                // Writes show that this cache reports them, and so held only what it said before.
-                self.cache.reports_writes |= !switched && call.tokens.cache_write > Some(0);
-                assessment.cache_break = self.find_break(call, read, &assessment, rest);
-                if switched {
-                    self.cache = Cache::default();
-                }
-                self.learn(call);
-                assessment.write_lifetime =
-                    self.cache.reports_writes.then(|| self.cache.lifetime());
-                self.rebase(call, rates, read == 0 && assessment.cache_break.is_some());
+        self.conversation.approach(call);
+        let facts = self.conversation.loss(call, rest, self.time_zone.as_ref());
+        let facts = facts.filter(|facts| self.could_have_hit(facts, call));
+        let cache_break = facts.and_then(|facts| diagnose(facts, call, rates));
+        let has_no_reason =
+            |found: &Break| matches!(found.cause, Cause::ProviderMiss | Cause::Unexplained);
+
+        let was_used = self.conversation.cache.is_used;
+        let is_baseline =
+            self.conversation.pass(call, cache_break.as_deref().is_some_and(has_no_reason));
+        let cache = &self.conversation.cache;
+        if is_baseline {
+            self.rates = rates;
+            if cache.is_used && (!was_used || cache_break.is_some()) {
+                self.caching_models.insert(model_name(&call.labels).to_owned());
             }
         }
-        self.last_step_ms = call.occurred_at_ms;
-        assessment
+        let write_lifetime = (is_baseline && cache.reports_writes).then(|| cache.lifetime());
+        Assessment { cost, is_underpriced, cache_break, rates, idle_ms, write_lifetime }
     }
 
     /// What is cached now, and what losing it would cost. `None` while no cache is in use.
     pub fn outlook(&self) -> Option<Outlook> {
-        let baseline = self.baseline.as_ref().filter(|_| self.cache.is_used && !self.compacted)?;
-        let cached_tokens = baseline.reusable(self.cache.reports_writes);
-        let lifetime = self.cache.lifetime();
-        let written = Some(cached_tokens).filter(|_| self.cache.reports_writes);
+        let Conversation { cache, compacted, last_sent_ms, .. } = &self.conversation;
+        let cached_tokens = self.conversation.reusable().filter(|_| cache.is_used && !compacted)?;
+        let lifetime = cache.lifetime();
+        let written = Some(cached_tokens).filter(|_| cache.reports_writes);
         let rebuild = Tokens {
             input: Some(cached_tokens),
             cache_write: written,
@@ -188,101 +135,50 @@ impl Tracker {
         };
         (cached_tokens > 0).then(|| Outlook {
             cached_tokens,
-            last_used_ms: self.last_step_ms,
+            last_used_ms: *last_sent_ms,
             lifetime,
-            at_stake: baseline.rates.and_then(|rates| rates.waste(&rebuild, cached_tokens)),
+            at_stake: self.rates.and_then(|rates| rates.waste(&rebuild, cached_tokens)),
         })
     }
 
-    fn switches_model(&self, labels: &Arc<Labels>) -> bool {
-        let owner = self.cache.owner.as_ref();
-        owner.is_some_and(|owner| {
-            !Arc::ptr_eq(owner, labels) && model_change(owner, labels).is_some()
-        })
-    }
-
-    fn learn(&mut self, call: &Call) {
-        let cache = &mut self.cache;
-        if let (None, Some(model)) = (&cache.owner, &call.labels.model) {
-            cache.family = Family::of(model);
-            cache.owner = Some(call.labels.clone());
-        }
-        if !cache.is_used && uses_cache(&call.tokens) {
-            cache.is_used = true;
-            self.caching_models.insert(model_name(&call.labels).to_owned());
-        }
-        cache.reports_writes |= call.tokens.cache_write > Some(0);
-        cache.written_lifetime = Lifetime::written(&call.tokens).or(cache.written_lifetime);
-    }
-
-    fn rebase(&mut self, call: &Call, rates: Option<Rates>, missed_all: bool) {
-        let labels = match self.baseline.take() {
-            // A replay's record lacks the settings of the request that it repeats.
-            Some(Baseline { labels, .. })
-                if call.kind == CallKind::CacheWarm || Arc::ptr_eq(&labels, &call.labels) =>
-            {
-                labels
-            }
-            _ => call.labels.clone(),
-        };
-        self.baseline = Some(Baseline { labels, tokens: call.tokens, rates, missed_all });
-        self.compacted = false;
-    }
-
-    fn find_break(
-        &self,
-        call: &Call,
-        read: u64,
-        &Assessment { rates, idle_ms, is_underpriced, .. }: &Assessment,
-        rest: &[Call],
-    ) -> Option<Box<Break>> {
-        let (baseline, cache) = (self.baseline.as_ref()?, &self.cache);
-        let (reusable, prompt) = (baseline.reusable(cache.reports_writes), call.tokens.prompt());
-        let lost_tokens = reusable.min(prompt).saturating_sub(read);
-        if lost_tokens <= cache.family.rounding().max(reusable / LOSS_SHARE) {
-            return None;
-        }
+    /// A model that shows no use of a cache may have none. But a prompt whose start keeps changing
+    /// never reads one either, and its digests say so.
+    fn could_have_hit(&self, facts: &Facts, call: &Call) -> bool {
         let caches = |labels| self.caching_models.contains(model_name(labels));
-        if !(cache.is_used
+        self.conversation.cache.is_used
             || uses_cache(&call.tokens)
-            || caches(&baseline.labels)
-            || caches(&call.labels))
-        {
-            return None;
-        }
-
-        let next = rest.iter().find(|next| next.is_step());
-        let best_effort = cache.family.is_best_effort(cache.reports_writes);
-        let context = Context {
-            before: baseline.labels.clone(),
-            prompt_before: baseline.tokens.prompt(),
-            prompt,
-            compacted: self.compacted || Context::has_dropped(baseline.tokens.prompt(), prompt),
-            lifetime: cache.lifetime(),
-            best_effort,
-            lone_miss: best_effort
-                && read == 0
-                && !baseline.missed_all
-                && next.is_some_and(|next| next.tokens.cache_read > Some(0)),
-        };
-        let (cause, stated) = context.cause(&call.labels, idle_ms);
-        let waste = if cause.is_expected() {
-            Some(Usd::ZERO)
-        } else {
-            rates.and_then(|rates| rates.waste(&call.tokens, lost_tokens))
-        };
-        Some(Box::new(Break {
-            labels: call.labels.clone(),
-            step_ref: call.step_ref.clone(),
-            occurred_at_ms: call.occurred_at_ms,
-            cause,
-            stated,
-            lost_tokens,
-            read_tokens: read,
-            idle_ms,
-            waste,
-            is_underpriced,
-            context,
-        }))
+            || caches(&facts.before)
+            || caches(&facts.now)
+            || facts.start_changed()
+            || facts.stands_alone
     }
+}
+
+fn diagnose(facts: Facts, call: &Call, rates: Option<Rates>) -> Option<Box<Break>> {
+    let Facts { reusable, prompt, read, idle_ms, is_summary, .. } = facts;
+    let lost_tokens = reusable.min(prompt).saturating_sub(read);
+    let diagnosis = Diagnosis::of(facts);
+    let cause = diagnosis.cause();
+    // How much of a warm cache a summary can read is up to the agent's way of asking for one.
+    if is_summary && cause != Cause::Expired {
+        return None;
+    }
+    let waste = match cause.is_expected() {
+        true => Some(Usd::ZERO),
+        false => rates.and_then(|rates| rates.waste(&call.tokens, lost_tokens)),
+    };
+    Some(Box::new(Break {
+        labels: call.labels.clone(),
+        step_ref: call.step_ref.clone(),
+        occurred_at_ms: call.occurred_at_ms,
+        cause,
+        changed: diagnosis.changed(),
+        stated: diagnosis.is_stated(),
+        lost_tokens,
+        read_tokens: read,
+        idle_ms,
+        waste,
+        is_underpriced: rates.is_some_and(|rates| rates.is_floor),
+        diagnosis,
+    }))
 }

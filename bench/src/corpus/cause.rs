@@ -22,8 +22,10 @@ pub enum Cause {
     SettingsChanged,
     /// The agent's version changed.
     AgentUpgraded,
+    /// A new turn began, and the model left out the last one's reasoning.
+    ReasoningDropped,
     /// A best-effort cache missed once.
     ProviderMiss,
     /// The prompt changed, and nothing says why.
-    PrefixChanged,
+    Unexplained,
 }

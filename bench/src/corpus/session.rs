@@ -143,6 +143,9 @@ pub(super) struct Player {
     preamble: u64,
     settings: Settings,
     previous: Option<Call>,
+    turn_first_prompt: u64,
+    /// Whether the previous call was the first of a run of misses.
+    began_churning: bool,
 }
 
 impl Player {
@@ -157,7 +160,17 @@ impl Player {
         };
         let preamble = rng.u64(12_000..22_000);
         let Spec { agent, break_share, .. } = *spec;
-        Self { rng, agent, break_share, planned, preamble, settings, previous: None }
+        Self {
+            rng,
+            agent,
+            break_share,
+            planned,
+            preamble,
+            settings,
+            previous: None,
+            turn_first_prompt: 0,
+            began_churning: false,
+        }
     }
 
     pub(super) fn next_call(&mut self) -> Call {
@@ -168,6 +181,11 @@ impl Player {
             }
             Some(previous) => self.call_after(&previous),
         };
+        if call.opens_turn || call.follows_compaction() {
+            self.turn_first_prompt = call.tokens.prompt();
+        }
+        self.began_churning = call.cause() == Some(Cause::Unexplained)
+            && self.previous.is_some_and(|previous| previous.broke.is_none());
         self.previous = Some(call);
         call
     }
@@ -187,13 +205,16 @@ impl Player {
         let kept = match cause {
             None => reusable,
             Some(Cause::Compacted) => self.preamble,
-            // Where a miss can be the provider's, only a partial one proves a change.
-            Some(Cause::PrefixChanged)
-                if self.settings.model.provider != Provider::Anthropic
-                    || (previous.broke.is_none() && self.rng.bool()) =>
+            // Where a miss can be the provider's, only one that repeats proves a change.
+            Some(Cause::Unexplained)
+                if self.settings.model.provider == Provider::Anthropic
+                    && previous.broke.is_none()
+                    && self.rng.bool() =>
             {
                 reusable * self.rng.u64(25..60) / 100
             }
+            Some(Cause::ReasoningDropped) => self.turn_first_prompt,
+            Some(Cause::ProviderMiss) if self.rng.bool() => self.preamble / 4,
             Some(Cause::MessagesChanged) => self.preamble / 2,
             Some(_) => 0,
         };
@@ -240,15 +261,23 @@ impl Player {
         }
         if let Some(cause) = previous.cause() {
             // A prefix that changes on every call misses many times in a row.
-            let churns = cause == Cause::PrefixChanged && previous.tokens.cache_read == 0;
-            return (churns && self.rng.bool()).then_some(cause);
+            let churns = cause == Cause::Unexplained && previous.tokens.cache_read == 0;
+            let must_repeat = self.began_churning && provider != Provider::Anthropic;
+            return (churns && (must_repeat || self.rng.bool())).then_some(cause);
         }
         if previous.tokens.prompt() > FULL_CONTEXT {
             return Some(Cause::Compacted);
         }
-        if !previous.ends_turn || self.rng.f64() >= self.break_share {
+        if !previous.ends_turn {
+            // A miss is the provider's only between two hits, and most surely in mid-turn.
+            let may_miss = provider.is_best_effort() && previous.index > 0 && calls_left > 1;
+            let misses = may_miss && self.rng.f64() < self.break_share / 40.0;
+            return misses.then_some(Cause::ProviderMiss);
+        }
+        if self.rng.f64() >= self.break_share {
             return None;
         }
+        let turn_growth = previous.tokens.prompt().saturating_sub(self.turn_first_prompt);
         let agent = self.agent;
         let stated = [Cause::ToolsChanged, Cause::SystemChanged, Cause::MessagesChanged];
         let possible = [
@@ -258,12 +287,12 @@ impl Player {
             (Cause::Expired, provider.surely_cold_after_minutes(false).is_some()),
             (Cause::SettingsChanged, agent.records_effort() || agent.records_tier()),
             (Cause::AgentUpgraded, agent.records_diagnostics()),
-            // A miss is the provider's only between two hits.
             (
-                Cause::ProviderMiss,
-                provider.is_best_effort() && previous.index > 0 && calls_left > 1,
+                Cause::ReasoningDropped,
+                self.settings.model.id.starts_with("gpt-5")
+                    && turn_growth > previous.tokens.prompt() / 10,
             ),
-            (Cause::PrefixChanged, true),
+            (Cause::Unexplained, calls_left > 1),
         ];
         let causes: Vec<_> = possible.into_iter().filter(|(_, possible)| *possible).collect();
         self.rng.choice(causes).map(|(cause, _)| cause)

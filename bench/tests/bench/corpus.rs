@@ -106,12 +106,12 @@ fn every_cause_is_planted_where_the_records_can_show_it() {
                 &[ToolsChanged, SystemChanged, MessagesChanged, SettingsChanged, AgentUpgraded]
             }
             Agent::Codex | Agent::Opencode | Agent::Pi | Agent::Omp => {
-                &[SettingsChanged, ProviderMiss]
+                &[SettingsChanged, ProviderMiss, ReasoningDropped]
             }
             Agent::Gemini => &[ProviderMiss],
             Agent::Kimi | Agent::RooCode | Agent::ZooCode => &[],
         };
-        let expected = [Compacted, ModelChanged, Expired, PrefixChanged].iter().chain(own).copied();
+        let expected = [Compacted, ModelChanged, Expired, Unexplained].iter().chain(own).copied();
         let (_, truth) = generated(&small(agent, 2000));
         let planted: BTreeSet<_> = truth.breaks.iter().map(|planted| planted.cause).collect();
         assert_eq!(planted, expected.collect(), "{agent}");

@@ -5,9 +5,8 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use serde::Serialize;
 use stepfeed_insight::wording::{time, tokens};
-use stepfeed_insight::{Break, BreakTally, Usd, short_ids};
+use stepfeed_insight::{AdviceTally, Break, BreakRecord, BreakTally, short_ids};
 
 use super::report::write_advice;
 use crate::args::Options;
@@ -15,50 +14,6 @@ use crate::context::Context;
 use crate::output::Column::{Figure, Key, Name};
 use crate::output::{Screen, Table, style, write_records};
 use crate::selection::Listing;
-
-#[serde_with::skip_serializing_none]
-#[derive(Serialize)]
-struct Record<'a> {
-    harness: &'a str,
-    session: &'a str,
-    step_ref: &'a str,
-    occurred_at_ms: u64,
-    project: Option<&'a str>,
-    model: Option<&'a str>,
-    #[serde(flatten)]
-    diagnosis: Diagnosis<'a>,
-    advice: &'a str,
-}
-
-/// What is said of a break, beside the step that it belongs to.
-#[serde_with::skip_serializing_none]
-#[derive(Serialize)]
-pub(super) struct Diagnosis<'a> {
-    cause: &'a str,
-    basis: &'a str,
-    evidence: String,
-    idle_ms: u64,
-    lost_tokens: u64,
-    wasted_usd: Option<f64>,
-}
-
-impl Diagnosis<'_> {
-    pub(super) const COLUMNS: &'static [&'static str] =
-        &["cause", "basis", "evidence", "idle_ms", "lost_tokens", "wasted_usd"];
-}
-
-impl<'a> From<&'a Break> for Diagnosis<'a> {
-    fn from(found: &'a Break) -> Self {
-        Self {
-            cause: found.cause.as_str(),
-            basis: found.basis(),
-            evidence: found.evidence(),
-            idle_ms: found.idle_ms,
-            lost_tokens: found.lost_tokens,
-            wasted_usd: found.waste.map(Usd::dollars),
-        }
-    }
-}
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  stepfeed breaks --since 7d --cause expired --limit 10")]
@@ -72,21 +27,11 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<ExitCode> {
     let order = args.listing.order_for(&args.options)?;
     let context = &Context::new(args.options)?;
-    let (mut list, status) = context.fresh_view(&BreakTally::default())?;
+    let ((mut list, advice), status) =
+        context.fresh_view(&(BreakTally::default(), AdviceTally::default()))?;
     let left_out = list.arrange(order);
-    let records = list.breaks.iter().map(|found| Record {
-        harness: &found.labels.harness,
-        session: &found.labels.session,
-        step_ref: &found.step_ref,
-        occurred_at_ms: found.occurred_at_ms,
-        project: found.labels.project.as_deref(),
-        model: found.labels.model.as_deref(),
-        diagnosis: found.into(),
-        advice: found.cause.advice(),
-    });
-    let step = ["harness", "session", "step_ref", "occurred_at_ms", "project", "model"];
-    let is_written =
-        write_records(context.format, &[&step, Diagnosis::COLUMNS, &["advice"]], records)?;
+    let records = list.breaks.iter().map(BreakRecord::from);
+    let is_written = write_records(context.format, &[BreakRecord::COLUMNS], records)?;
     if list.totals.is_empty() {
         context.explain_no_steps()?;
     } else if !is_written {
@@ -98,7 +43,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
             writeln!(out)?;
         }
         out.say(style::HEADING, &list.totals.summary())?;
-        write_advice(&mut out, list.breaks.iter().map(|found| &found.cause))?;
+        write_advice(&mut out, &advice)?;
         out.close(&list.totals.footnotes())?;
     }
     Ok(status)

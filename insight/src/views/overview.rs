@@ -5,14 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use stepfeed_call::Call;
 
-use super::findings::Findings;
 use super::merge_maps;
 use super::sessions::SessionSum;
+use crate::advice::SessionAdvice;
 use crate::breaks::waste_label;
+use crate::findings::{FindingTally, SessionFindings};
 use crate::wording::{counted, tokens};
 use crate::{
-    Analyst, Cause, Field, Finding, Losses, Period, PeriodRow, PeriodTally, SessionTally,
-    SessionTree, Tally, Totals,
+    Advice, AdviceTally, Analyst, Cause, Field, Finding, Losses, Period, PeriodRow, PeriodTally,
+    SessionTally, SessionTree, Tally, Totals,
 };
 
 /// The view of `stepfeed report`, and of the page's front.
@@ -36,6 +37,8 @@ pub struct Overview {
     pub models: Vec<(Option<String>, Totals)>,
     /// Every session.
     pub sessions: SessionTree,
+    /// What to do.
+    pub advice: Advice,
     /// What else the calls show.
     pub findings: Vec<Finding>,
 }
@@ -119,7 +122,8 @@ pub struct OverviewTally {
     days_by_model: PeriodTally,
     causes: BTreeMap<Cause, Losses>,
     sessions: SessionTally,
-    findings: Findings,
+    advice: AdviceTally,
+    findings: FindingTally,
 }
 
 impl Default for OverviewTally {
@@ -128,7 +132,8 @@ impl Default for OverviewTally {
             days_by_model: PeriodTally::new(Period::Day, &[Field::Model]),
             causes: BTreeMap::new(),
             sessions: SessionTally::default(),
-            findings: Findings::default(),
+            advice: AdviceTally::default(),
+            findings: FindingTally::default(),
         }
     }
 }
@@ -138,22 +143,28 @@ impl Tally for OverviewTally {
 
     fn add(&mut self, analyst: &Analyst, session: &[Call]) {
         let mut sum = SessionSum::default();
+        let (mut advice, mut findings) = (SessionAdvice::default(), SessionFindings::default());
         analyst.assess(session, |_, call, assessment| {
             sum.record(call, &assessment);
             self.days_by_model.record(&analyst.time_zone, call, &assessment);
-            self.findings.record_step(call, &assessment);
+            advice.record(analyst, call, &assessment);
+            findings.record(analyst, call, &assessment);
             if let Some(found) = assessment.cache_break {
                 *self.causes.entry(found.cause.clone()).or_default() += Losses::from(&*found);
             }
         });
-        self.findings.record_session(session, &sum.totals);
+        if let Some(last) = session.last().filter(|_| !sum.totals.is_empty()) {
+            self.findings.add(findings, advice.lifetimes, session, &sum.totals);
+            self.advice.add_part(advice, &last.labels);
+        }
         self.sessions.0.extend(sum.into_row());
     }
 
     fn merge(mut self, other: Self) -> Self {
         merge_maps(&mut self.causes, other.causes, |sum, losses| *sum += losses);
-        self.findings.merge(&other.findings);
+        self.findings.merge(other.findings);
         Self {
+            advice: self.advice.merge(other.advice),
             days_by_model: self.days_by_model.merge(other.days_by_model),
             sessions: self.sessions.merge(other.sessions),
             ..self
@@ -177,6 +188,7 @@ impl Tally for OverviewTally {
             causes,
             models,
             sessions: self.sessions.finish(),
+            advice: self.advice.finish(),
             findings: self.findings.finish(),
         }
     }

@@ -1,7 +1,7 @@
 //! What is a break, what is not, and which cause it gets.
 
-use stepfeed_call::CallKind;
-use stepfeed_insight::{Cause, Prices, Tracker, Usd};
+use stepfeed_call::{CallKind, Event};
+use stepfeed_insight::{Analyst, Cause, Prices, Timeline, Tracker, Usd};
 
 use crate::session::{SONNET, Session, text};
 
@@ -38,8 +38,19 @@ fn a_loss_must_pass_both_thresholds() {
 
 #[test]
 fn geminis_blocks_and_minimum_are_not_breaks() {
-    let gemini = Session::on("gemini-3.1-pro-preview").reads(0, 4_000).reads(0, 12_000);
-    check(&gemini.reads(8_160, 4_000), &[]);
+    let gemini = || Session::on("gemini-3.1-pro-preview").reads(0, 4_000).reads(0, 24_000);
+    let drifting = || gemini().reads(16_200, 8_200).reads(16_100, 8_400);
+    check(&drifting(), &[]);
+    assert_eq!(drifting().reads(16_000, 9_000).breaks()[0].lost_tokens, 8_500);
+    assert_eq!(gemini().reads(20_200, 3_800).reads(16_100, 8_000).breaks()[0].lost_tokens, 7_900);
+}
+
+#[test]
+fn a_return_to_another_branch_is_not_a_break_while_that_is_cached() {
+    let branched = || claude().writes(50_000, 30_000).after(Event::Rewound);
+    check(&branched().writes(60_000, 25_000), &[]);
+    assert_eq!(branched().writes(0, 85_000).breaks()[0].cause, Cause::Unexplained);
+    assert_eq!(branched().idle(20).writes(49_000, 36_000).breaks()[0].cause, Cause::Expired);
 }
 
 #[test]
@@ -75,7 +86,7 @@ fn an_unknown_read_is_not_a_miss_but_keeps_the_cache_alive() {
     let session = claude().idle(4).step(51_000, None, None).idle(4);
     check(
         &session.writes(0, 52_000),
-        &[("prefix_changed", 50_000, "read none of 50.0k after 4 min idle")],
+        &[("unexplained", 50_000, "read none of 50.0k after 4 min idle")],
     );
     check(&Session::on("gpt-5.5").step(40_000, None, None).reads(9_000, 32_000), &[]);
 }
@@ -93,22 +104,19 @@ fn the_lifetime_comes_from_the_sessions_writes_else_from_the_model() {
         &[("expired", 50_000, "idle 47 min, cache lives 5 min")],
     );
     let hour = || Session::on(SONNET).writes_1h(0, 50_000).writes(50_000, 0);
-    assert_eq!(hour().idle(60).writes_1h(0, 50_000).breaks()[0].cause, Cause::PrefixChanged);
+    assert_eq!(hour().idle(60).writes_1h(0, 50_000).breaks()[0].cause, Cause::Unexplained);
     check(
         &hour().idle(61).writes_1h(0, 50_000),
         &[("expired", 50_000, "idle 1 h 1 min, cache lives 1 h")],
     );
     check(
-        &gpt().idle(19).reads(0, 30_000).reads(29_952, 100),
+        &Session::on("gpt-5.4").reads(0, 30_000).idle(19).reads(0, 30_000).reads(29_952, 100),
         &[("expired", 30_000, "idle 19 min, cache lives 10 to 30 min")],
     );
     let newer =
         |minutes| Session::on("gpt-6.2-sol").writes(0, 30_000).idle(minutes).writes(0, 30_000);
     check(&newer(31), &[("expired", 30_000, "idle 31 min, cache lives about 30 min")]);
-    check(
-        &newer(19),
-        &[("prefix_changed", 30_000, "read none of 30.0k; may have expired in 19 min idle")],
-    );
+    check(&newer(19), &[("unexplained", 30_000, "read none of 30.0k; may be the provider's miss")]);
 }
 
 #[test]
@@ -122,38 +130,17 @@ fn warming_renews_the_cache_and_changes_no_setting() {
     let warmed = fast.writes(0, 50_000).idle(4).label(|labels| labels.service_tier_applied = None);
     let warmed = warmed.writes(50_000, 0).amend(|call| call.kind = CallKind::CacheWarm).idle(4);
     let session = warmed.label(|labels| labels.service_tier_applied = text("fast"));
-    assert_eq!(session.writes(0, 50_000).breaks()[0].cause, Cause::PrefixChanged);
-}
-
-#[test]
-fn the_first_cause_that_fits_wins() {
-    let before = || {
-        let session = Session::on(SONNET).label(|labels| {
-            (labels.effort, labels.agent_version) = (text("low"), text("1.0"));
-        });
-        session.writes(0, 50_000).label(|labels| labels.agent_version = text("1.1"))
-    };
-    let effort = || before().label(|labels| labels.effort = text("high"));
-    let model = || effort().idle(9).label(|labels| labels.model = text("claude-opus-4-5"));
-    let stated = model().label(|labels| labels.miss_reason = text("tools_changed"));
-
-    check(&before().writes(0, 50_000), &[("agent_upgraded", 50_000, "version 1.0 → 1.1")]);
-    check(&effort().writes(0, 50_000), &[("settings_changed", 50_000, "effort low → high")]);
-    assert_eq!(effort().idle(9).writes(0, 50_000).breaks()[0].cause, Cause::Expired);
-    assert_eq!(model().writes(0, 50_000).breaks()[0].cause, Cause::ModelChanged);
-    check(&model().writes(0, 35_000), &[("compacted", 35_000, "prompt 50.0k → 35.0k")]);
-    let found = &stated.writes(0, 50_000).breaks()[0];
-    assert_eq!((&found.cause, found.basis()), (&Cause::ToolsChanged, "stated"));
+    assert_eq!(session.writes(0, 50_000).breaks()[0].cause, Cause::Unexplained);
 }
 
 #[test]
 fn a_reason_that_names_no_cause_is_passed_over() {
     let cause = |reason| {
-        let session = claude().idle(9).label(|labels| labels.miss_reason = text(reason));
+        let session = claude().label(|labels| labels.miss_reason = text(reason));
         session.writes(0, 50_000).breaks().pop().map(|it| (it.cause, it.stated))
     };
-    assert_eq!(cause("unavailable"), Some((Cause::Expired, false)));
-    assert_eq!(cause("previous_message_not_found"), Some((Cause::Expired, false)));
+    assert_eq!(cause("unavailable"), Some((Cause::Unexplained, false)));
+    assert_eq!(cause("previous_message_not_found"), Some((Cause::Unexplained, false)));
     assert_eq!(cause("images_changed"), Some((Cause::Other("images_changed".into()), true)));
 }
 
@@ -173,14 +160,12 @@ fn a_compaction_on_a_step_of_unknown_reads_still_explains_the_next() {
 }
 
 #[test]
-fn only_a_lone_miss_of_a_best_effort_cache_is_the_providers() {
-    let causes = |session: Session| Vec::from_iter(session.breaks().into_iter().map(|it| it.cause));
-    assert_eq!(causes(gpt().reads(0, 31_000).reads(30_976, 90)), [Cause::ProviderMiss]);
-    assert_eq!(causes(claude().writes(0, 51_000).writes(51_000, 9)), [Cause::PrefixChanged]);
-    assert_eq!(
-        causes(gpt().reads(0, 31_000).reads(0, 32_000).reads(32_000, 90)),
-        [Cause::PrefixChanged, Cause::PrefixChanged]
-    );
+fn the_headline_counts_only_breaks_that_wasted_something() {
+    let compacted = claude().writes(0, 20_000).amend(|call| call.after_compaction = true);
+    let summary =
+        |session: &Session| Timeline::new(&Analyst::default(), &session.calls).totals.summary();
+    assert!(summary(&compacted).ends_with("No cache break wasted anything."));
+    assert!(summary(&compacted.idle(9).writes(0, 20_000)).contains(" 1 cache break wasted $0.07,"));
 }
 
 #[test]
@@ -199,7 +184,8 @@ fn a_tracker_finds_the_same_breaks_live_and_knows_what_is_at_stake() {
     let session = claude().idle(9).writes(0, 60_000).writes_1h(60_000, 40_000);
     let (prices, mut tracker) = (Prices::default(), Tracker::default());
     let live = session.calls.iter().filter_map(|call| tracker.push(&prices, call).cache_break);
-    assert_eq!(live.map(|it| *it).collect::<Vec<_>>(), session.breaks());
+    let foreseen = Vec::from_iter(session.breaks().iter().map(|it| it.describe()));
+    assert_eq!(live.map(|it| it.describe()).collect::<Vec<_>>(), foreseen);
 
     let outlook = tracker.outlook().unwrap();
     assert_eq!(outlook.cold_at_ms(), Some(session.calls[2].occurred_at_ms + 3_600_000));

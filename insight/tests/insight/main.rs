@@ -1,7 +1,10 @@
 //! The public API, on sessions whose right answers follow from the rules and the price lists.
 #![cfg(test)]
 
+mod advice;
 mod breaks;
+mod causes;
+mod findings;
 mod laws;
 mod prices;
 mod selection;

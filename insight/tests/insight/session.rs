@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use stepfeed_call::{Call, Labels};
+use stepfeed_call::{Call, Events, Labels};
 use stepfeed_contract::Tokens;
 use stepfeed_insight::{Analyst, Break, Timeline};
 
@@ -16,6 +16,7 @@ pub(crate) struct Session {
     pub(crate) calls: Vec<Call>,
     labels: Labels,
     at_ms: u64,
+    events: Events,
 }
 
 impl AsRef<[Call]> for Session {
@@ -32,12 +33,26 @@ impl Session {
     pub(crate) fn on(model: &str) -> Self {
         let (harness, session) = ("pi".to_owned(), "s".to_owned());
         let labels = Labels { harness, session, model: text(model), ..Labels::default() };
-        Self { calls: Vec::new(), labels, at_ms: START_MS }
+        Self { calls: Vec::new(), labels, at_ms: START_MS, events: Events::NONE }
     }
 
     /// Changes the labels of the steps to come.
     pub(crate) fn label(mut self, change: impl FnOnce(&mut Labels)) -> Self {
         change(&mut self.labels);
+        self
+    }
+
+    pub(crate) fn by(self, harness: &str) -> Self {
+        self.label(|labels| labels.harness = harness.to_owned())
+    }
+
+    pub(crate) fn version(self, version: &str) -> Self {
+        self.label(|labels| labels.agent_version = text(version))
+    }
+
+    /// Gives the next step these events.
+    pub(crate) fn after(mut self, events: impl Into<Events>) -> Self {
+        self.events |= events;
         self
     }
 
@@ -67,6 +82,7 @@ impl Session {
                 cache_write: write,
                 ..Tokens::default()
             },
+            events: std::mem::take(&mut self.events),
             ..Call::default()
         });
         self

@@ -1,11 +1,9 @@
-//! Periods, the session tree, findings and filters.
-
-use std::collections::BTreeSet;
+//! Periods, the session tree and filters.
 
 use jiff::tz::TimeZone;
 use stepfeed_insight::{
-    Analyst, BreakTally, Filter, Finding, LatestTally, Lifetime, NoSuchSession, OverviewTally,
-    Period, PeriodTally, SessionTally, Totals, Usd, demo,
+    Analyst, BreakTally, Filter, LatestTally, NoSuchSession, OverviewTally, Period, PeriodTally,
+    SessionTally, Totals, demo,
 };
 
 use crate::session::{MINUTE_MS, SONNET, START_MS, Session, text};
@@ -15,10 +13,6 @@ fn named(id: &str, parent: Option<&str>, minute: u64) -> Session {
         (labels.session, labels.parent_session) = (id.to_owned(), parent.and_then(text));
     });
     session.idle(minute).writes(0, 9_000)
-}
-
-fn findings(session: Session) -> Vec<Finding> {
-    Analyst::default().view(OverviewTally::default(), [session]).findings
 }
 
 #[test]
@@ -103,36 +97,6 @@ fn a_filter_keeps_a_break_whose_baseline_it_leaves_out() {
 }
 
 #[test]
-fn an_hour_pays_only_where_it_spans_a_pause() {
-    let cents = |cents: f64| Usd::from_dollars(cents / 100.0);
-    let finding = |used, pauses, cost_5m, cost_1h| {
-        [Finding::Lifetime {
-            used,
-            steps: 2,
-            pauses,
-            cost_5m: cents(cost_5m),
-            cost_1h: cents(cost_1h),
-        }]
-    };
-    let short = |minutes| Session::on(SONNET).writes(0, 100_000).idle(minutes).writes(0, 100_000);
-    let long = Session::on(SONNET).writes_1h(0, 100_000).idle(20).writes_1h(100_000, 0);
-    assert_eq!(findings(short(20)), finding(Lifetime::FiveMinutes, 1, 75.0, 63.0));
-    assert_eq!(findings(short(90)), finding(Lifetime::FiveMinutes, 0, 75.0, 120.0));
-    assert_eq!(findings(long), finding(Lifetime::OneHour, 1, 75.0, 63.0));
-    assert!(
-        findings(short(20))[0].to_string().starts_with("A 1-hour cache would have cost $0.12 less")
-    );
-}
-
-#[test]
-fn large_prompts_that_never_read_are_a_finding() {
-    let thrice = |size| (0..3).fold(Session::on("house"), |it, _| it.step(size, None, None));
-    assert!(findings(thrice(20_000))[0].to_string().ends_with("not cached, or not reported."));
-    assert_eq!(findings(thrice(900)), []);
-    assert_eq!(findings(thrice(20_000).reads(20_000, 5)), []);
-}
-
-#[test]
 fn what_is_unknown_is_said_and_is_not_zero() {
     let session = Session::on("house").step(20_000, None, None);
     let overview = Analyst::default().view(OverviewTally::default(), [session]);
@@ -141,11 +105,21 @@ fn what_is_unknown_is_said_and_is_not_zero() {
 }
 
 #[test]
-fn the_demo_has_every_cause_within_a_week() {
+fn the_demo_has_the_commonest_causes_within_a_week() {
     let filter = Filter::default().since(START_MS - 7 * 1440 * MINUTE_MS);
     let view = |analyst: Analyst| analyst.view(OverviewTally::default(), demo::sessions(START_MS));
     let overview = view(Analyst { filter, ..Analyst::default() });
     assert_eq!(overview, view(Analyst::default()));
-    assert_eq!(overview.causes.iter().map(|row| &row.cause).collect::<BTreeSet<_>>().len(), 10);
+    assert_eq!(overview.causes[0].cause.as_str(), "expired");
+    // The percentages of published sessions, from docs/breaks.md.
+    for (cause, real) in
+        [("provider_miss", 31), ("expired", 29), ("reasoning_dropped", 10), ("unexplained", 10)]
+    {
+        let row = overview.causes.iter().find(|row| row.cause.as_str() == cause).unwrap();
+        assert!(
+            (100 * row.losses.breaks / overview.totals.losses.breaks).abs_diff(real) <= 3,
+            "{cause}"
+        );
+    }
     assert_eq!(overview.totals.cost.unpriced(), 0);
 }

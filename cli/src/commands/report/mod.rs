@@ -1,21 +1,22 @@
 //! `stepfeed report`: spend, waste by cause, the worst sessions, and what to do.
 
+mod advice;
 mod records;
 
-use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
 use jiff::tz::TimeZone;
 use stepfeed_insight::wording::{LIST_PRICES, thousands, tokens};
-use stepfeed_insight::{Cause, Overview, OverviewTally};
+use stepfeed_insight::{Overview, OverviewTally};
 use stepfeed_server::overview_html;
 
+pub(super) use self::advice::write_advice;
 use super::sessions;
 use crate::args::{Options, formats};
 use crate::context::Context;
-use crate::output::Column::{Figure, Key, Name};
+use crate::output::Column::{Figure, Name};
 use crate::output::totals::headline;
 use crate::output::{Format, Screen, Table, style, write_html};
 
@@ -58,7 +59,7 @@ fn draw(overview: &Overview, zone: &TimeZone) -> io::Result<()> {
         writeln!(out)?;
         causes(overview).write(&mut out)?;
     }
-    write_advice(&mut out, overview.causes.iter().map(|row| &row.cause))?;
+    write_advice(&mut out, &overview.advice)?;
     if !overview.findings.is_empty() {
         out.heading("Also")?;
     }
@@ -93,21 +94,4 @@ fn causes(overview: &Overview) -> Table {
         ]);
     }
     table
-}
-
-/// Writes a line of advice for each cause of waste, in the order in which they first come.
-pub(super) fn write_advice<'a>(
-    out: &mut Screen,
-    causes: impl Iterator<Item = &'a Cause>,
-) -> io::Result<()> {
-    let mut seen = BTreeSet::new();
-    let mut table = Table::new([Name("What to do"), Key("")]);
-    for cause in causes.filter(|&cause| !cause.is_expected() && seen.insert(cause)) {
-        table.row([cause.label(), cause.advice().to_owned()]);
-    }
-    if seen.is_empty() {
-        return Ok(());
-    }
-    writeln!(out)?;
-    table.write(out)
 }

@@ -3,7 +3,9 @@
 use std::io;
 
 use serde::Serialize;
-use stepfeed_insight::{Finding, Lifetime, Overview, Prices, Usd};
+use stepfeed_insight::{
+    Action, Cause, Finding, FindingKind, Lifetime, Overview, Prices, Upgrade, Usd,
+};
 
 use super::WORST_SESSIONS;
 use crate::commands::sessions::SessionRecord;
@@ -16,7 +18,9 @@ struct Report<'a> {
     causes: Vec<CauseRecord<'a>>,
     models: Vec<ModelRecord<'a>>,
     worst_sessions: Vec<SessionRecord<'a>>,
-    findings: Vec<FindingRecord>,
+    actions: Vec<ActionRecord<'a>>,
+    set_apart: Vec<SetApartRecord<'a>>,
+    findings: Vec<FindingRecord<'a>>,
     prices: &'a str,
 }
 
@@ -27,7 +31,9 @@ enum Row<'a> {
     Cause(&'a CauseRecord<'a>),
     Model(&'a ModelRecord<'a>),
     Session(&'a SessionRecord<'a>),
-    Finding(&'a FindingRecord),
+    Finding(&'a FindingRecord<'a>),
+    Action(&'a ActionRecord<'a>),
+    SetApart(&'a SetApartRecord<'a>),
 }
 
 #[derive(Serialize)]
@@ -46,24 +52,54 @@ struct ModelRecord<'a> {
     totals: TotalsRecord,
 }
 
-#[derive(Serialize)]
-struct FindingRecord {
-    #[serde(flatten)]
-    figures: Figures,
-    text: String,
-}
-
 #[serde_with::skip_serializing_none]
 #[derive(Serialize)]
-#[serde(tag = "finding", rename_all = "snake_case")]
-enum Figures {
-    NeverCached { sessions: u64, prompt: u64, cost_usd: Option<f64> },
-    Lifetime { lifetime: &'static str, steps: u64, pauses: u64, cost_5m_usd: f64, cost_1h_usd: f64 },
+struct ActionRecord<'a> {
+    harness: &'a str,
+    /// The causes that it is for, with a space between them.
+    cause: String,
+    saving_usd: Option<f64>,
+    text: &'a str,
+    grounds: &'a str,
+}
+
+#[derive(Serialize)]
+struct SetApartRecord<'a> {
+    cause: &'a str,
+    #[serde(flatten)]
+    losses: LossesRecord,
+    text: &'a str,
+}
+
+/// Each kind of finding has some of these members.
+#[serde_with::skip_serializing_none]
+#[derive(Default, Serialize)]
+struct FindingRecord<'a> {
+    finding: &'a str,
+    sessions: usize,
+    harness: Option<&'a str>,
+    model: Option<&'a str>,
+    version: Option<&'a str>,
+    previous_version: Option<&'a str>,
+    lifetime: Option<&'a str>,
+    steps: Option<u64>,
+    previous_steps: Option<u64>,
+    previous_breaks: Option<u64>,
+    pauses: Option<u64>,
+    prompt: Option<u64>,
+    read_tokens: Option<u64>,
+    cost_usd: Option<f64>,
+    cost_5m_usd: Option<f64>,
+    cost_1h_usd: Option<f64>,
+    #[serde(flatten)]
+    losses: Option<LossesRecord>,
+    text: String,
 }
 
 #[rustfmt::skip]
 const OWN_COLUMNS: &[&str] = &[
     "cause", "advice", "finding", "sessions", "lifetime", "pauses", "cost_5m_usd", "cost_1h_usd", "text",
+    "saving_usd", "grounds", "read_tokens", "version", "previous_version", "previous_steps", "previous_breaks",
 ];
 
 /// Writes the report, unless the format is a table. Returns whether it did.
@@ -76,7 +112,9 @@ pub(super) fn write(format: Format, overview: &Overview) -> io::Result<bool> {
         .chain(report.causes.iter().map(Row::Cause))
         .chain(report.models.iter().map(Row::Model))
         .chain(report.worst_sessions.iter().map(Row::Session))
-        .chain(report.findings.iter().map(Row::Finding));
+        .chain(report.findings.iter().map(Row::Finding))
+        .chain(report.actions.iter().map(Row::Action))
+        .chain(report.set_apart.iter().map(Row::SetApart));
     write_records(
         format,
         &[&["kind"], SessionRecord::COLUMNS, TotalsRecord::COLUMNS, OWN_COLUMNS],
@@ -95,6 +133,11 @@ impl<'a> From<&'a Overview> for Report<'a> {
             .models
             .iter()
             .map(|(model, totals)| ModelRecord { model: model.as_deref(), totals: totals.into() });
+        let set_apart = overview.advice.set_apart.iter().map(|apart| SetApartRecord {
+            cause: apart.cause.as_str(),
+            losses: (&apart.losses).into(),
+            text: apart.text,
+        });
         Self {
             totals: (&overview.totals).into(),
             causes: causes.collect(),
@@ -105,28 +148,80 @@ impl<'a> From<&'a Overview> for Report<'a> {
                 .into_iter()
                 .map(Into::into)
                 .collect(),
+            actions: overview.advice.actions.iter().map(Into::into).collect(),
+            set_apart: set_apart.collect(),
             findings: overview.findings.iter().map(Into::into).collect(),
             prices: Prices::source(),
         }
     }
 }
 
-impl From<&Finding> for FindingRecord {
-    fn from(finding: &Finding) -> Self {
-        let figures = match *finding {
-            Finding::NeverCached { sessions, prompt_tokens, cost } => Figures::NeverCached {
-                sessions,
-                prompt: prompt_tokens,
-                cost_usd: cost.usd().map(Usd::dollars),
-            },
-            Finding::Lifetime { used, steps, pauses, cost_5m, cost_1h } => Figures::Lifetime {
-                lifetime: if used == Lifetime::OneHour { "1h" } else { "5m" },
-                steps,
-                pauses,
-                cost_5m_usd: cost_5m.dollars(),
-                cost_1h_usd: cost_1h.dollars(),
-            },
+impl<'a> From<&'a Action> for ActionRecord<'a> {
+    fn from(action: &'a Action) -> Self {
+        Self {
+            harness: &action.harness,
+            cause: Vec::from_iter(action.causes.iter().map(Cause::as_str)).join(" "),
+            saving_usd: action.saving.usd().map(Usd::dollars),
+            text: action.text,
+            grounds: &action.grounds,
+        }
+    }
+}
+
+impl<'a> From<&'a Finding> for FindingRecord<'a> {
+    fn from(finding: &'a Finding) -> Self {
+        let common = || Self {
+            finding: finding.kind.as_str(),
+            sessions: finding.sessions.len(),
+            text: finding.to_string(),
+            ..Self::default()
         };
-        Self { figures, text: finding.to_string() }
+        let of_upgrade = |upgrade: &'a Upgrade, steps| Self {
+            harness: Some(&upgrade.harness),
+            model: Some(&upgrade.model),
+            version: Some(&upgrade.to),
+            previous_version: Some(&upgrade.from),
+            steps: Some(steps),
+            ..common()
+        };
+        match &finding.kind {
+            FindingKind::PlanReminder { losses } => {
+                Self { losses: Some(losses.into()), ..common() }
+            }
+            FindingKind::SameStop { harness, read_tokens, losses } => Self {
+                harness: Some(harness),
+                read_tokens: Some(*read_tokens),
+                losses: Some(losses.into()),
+                ..common()
+            },
+            FindingKind::CountsVanished { upgrade, steps, cost } => {
+                Self { cost_usd: cost.usd().map(Usd::dollars), ..of_upgrade(upgrade, *steps) }
+            }
+            FindingKind::VersionBreaksMore {
+                upgrade,
+                steps,
+                losses,
+                steps_before,
+                breaks_before,
+            } => Self {
+                losses: Some(losses.into()),
+                previous_steps: Some(*steps_before),
+                previous_breaks: Some(*breaks_before),
+                ..of_upgrade(upgrade, *steps)
+            },
+            &FindingKind::Lifetime { used, steps, pauses, cost_5m, cost_1h } => Self {
+                lifetime: Some(if used == Lifetime::OneHour { "1h" } else { "5m" }),
+                steps: Some(steps),
+                pauses: Some(pauses),
+                cost_5m_usd: Some(cost_5m.dollars()),
+                cost_1h_usd: Some(cost_1h.dollars()),
+                ..common()
+            },
+            &FindingKind::NeverCached { prompt_tokens, cost } => Self {
+                prompt: Some(prompt_tokens),
+                cost_usd: cost.usd().map(Usd::dollars),
+                ..common()
+            },
+        }
     }
 }

@@ -9,10 +9,11 @@ use anyhow::Result;
 use serde::Serialize;
 use stepfeed_contract::Verdict;
 use stepfeed_harnesses::CallKind;
-use stepfeed_insight::{SessionRow, SessionTally, Timeline, TimelineEntry, Usd};
+use stepfeed_insight::{
+    Advice, AdviceTally, DiagnosisRecord, SessionRow, SessionTally, Timeline, TimelineEntry, Usd,
+};
 use stepfeed_server::session_html;
 
-use super::breaks::Diagnosis;
 use super::report::write_advice;
 use super::sessions::{self, SessionRecord};
 use crate::args::{Options, formats, hide};
@@ -45,7 +46,7 @@ struct CallRecord<'a> {
     cost_usd: Option<f64>,
     verdict: Option<&'a Verdict>,
     #[serde(flatten)]
-    diagnosis: Option<Diagnosis<'a>>,
+    diagnosis: Option<DiagnosisRecord<'a>>,
 }
 
 #[rustfmt::skip]
@@ -76,7 +77,7 @@ impl<'a> From<&'a TimelineEntry<'a>> for CallRecord<'a> {
             reasoning: call.tokens.reasoning,
             cost_usd: cost.usd().map(Usd::dollars),
             verdict: verdict.as_ref(),
-            diagnosis: cache_break.as_deref().map(Diagnosis::from),
+            diagnosis: cache_break.as_deref().map(DiagnosisRecord::from),
         }
     }
 }
@@ -110,8 +111,9 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     } else if context.format == Format::Json {
         let subagents = subagents.iter().map(Into::into).collect();
         write_document(&Document { session: session.into(), subagents, calls: records.collect() })?;
-    } else if !write_records(context.format, &[CALL_COLUMNS, Diagnosis::COLUMNS], records)? {
-        draw(context, session, subagents, &timeline)?;
+    } else if !write_records(context.format, &[CALL_COLUMNS, DiagnosisRecord::COLUMNS], records)? {
+        let advice = analyst.view(AdviceTally::default(), [&calls]);
+        draw(context, session, subagents, &timeline, &advice)?;
     }
     Ok(status)
 }
@@ -121,6 +123,7 @@ fn draw(
     row @ SessionRow { labels, .. }: &SessionRow,
     subagents: &[SessionRow],
     timeline: &Timeline,
+    advice: &Advice,
 ) -> io::Result<()> {
     let mut out = Screen::new();
     out.say(style::HEADING, &format!("{} session {}", labels.harness, labels.session))?;
@@ -138,8 +141,7 @@ fn draw(
     let [money, counts] = headline(&timeline.totals);
     out.heading(&money)?;
     out.say(style::PLAIN, &counts)?;
-    let breaks = timeline.entries.iter().filter_map(|entry| entry.cache_break.as_ref());
-    write_advice(&mut out, breaks.map(|found| &found.cause))?;
+    write_advice(&mut out, advice)?;
     if !subagents.is_empty() {
         out.heading("Subagents, not counted above")?;
         sessions::table(subagents, &context.zone).write(&mut out)?;
