@@ -72,6 +72,7 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for NamingMap<A> {
 }
 
 /// Declares a wire struct. A member written `name?: T` is an `Option<T>`, left out when `None`.
+/// `pub struct Name: non_exhaustive` gives the struct that attribute.
 ///
 /// Exported for stepfeed's other crates. It is no part of the public API.
 #[doc(hidden)]
@@ -81,10 +82,10 @@ macro_rules! wire_object {
         $(#[doc = $doc:literal])*
         $(#[derive($($derive:path),*)])?
         $(#[serde($($container:tt)*)])?
-        pub struct $name:ident { $($members:tt)* }
+        pub struct $name:ident $(: $attribute:ident)? { $($members:tt)* }
     ) => {
         $crate::wire_object!(@members
-            [$(#[doc = $doc])* $(#[derive($($derive),*)])?]
+            [$(#[doc = $doc])* $(#[derive($($derive),*)])? $(#[$attribute])?]
             [$(#[serde($($container)*)])?]
             $name [] $($members)*);
     };

@@ -11,7 +11,7 @@ macro_rules! judged_steps {
         wire_object! {
             /// A judged step. Its identity is `harness` and `step_ref`, and the last row of an
             /// identity wins.
-            pub struct StepRow {
+            pub struct StepRow: non_exhaustive {
                 /// The row's position in the feed.
                 cursor: Cursor,
                 /// The agent that made the call, or a runner's module id.
@@ -28,7 +28,7 @@ macro_rules! judged_steps {
 
         wire_object! {
             /// A step of `usage.cache.steps`: a [`StepRow`] less what the reply says of its session.
-            pub struct HistoryStep {
+            pub struct HistoryStep: non_exhaustive {
                 /// A number that rises with each commit. It is no cursor of `usage.steps.read`.
                 cursor: u64,
                 /// The producer's id for the step, unique within the harness.

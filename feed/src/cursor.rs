@@ -25,11 +25,12 @@ impl Issuer {
         })
     }
 
-    /// The cursor's number, if this store could have issued it at any time.
-    pub(crate) fn parse(&self, cursor: &Cursor) -> Option<u64> {
+    /// The cursor's number, if this store could have issued it at any time, and whether it was issued
+    /// after the latest retraction.
+    pub(crate) fn parse(&self, cursor: &Cursor) -> Option<(u64, bool)> {
         let rest = cursor.as_str().strip_prefix(&self.prefix)?;
         let (digits, retraction) = rest.split_once('-').unwrap_or((rest, "0"));
-        let number = digits.parse().ok().filter(|it: &u64| format!("{it:010}") == digits);
-        number.filter(|_| retraction.parse::<u64>().is_ok())
+        let number = digits.parse().ok().filter(|it: &u64| format!("{it:010}") == digits)?;
+        Some((number, number.max(retraction.parse().ok()?) >= self.retracted_at))
     }
 }

@@ -63,19 +63,24 @@ impl Feed {
     }
 
     fn new(database: Database) -> Result<Self> {
-        let cursors = database.read(|db| Meta::load(db))?.cursors();
+        let meta = database.read(|db| Meta::load(db))?;
         let clock =
             || SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |it| it.as_millis() as u64);
         let database = Arc::new(database);
-        Ok(Self {
-            hub: Arc::new(Hub::new(database.clone(), cursors)),
+        let feed = Self {
+            hub: Arc::new(Hub::new(database.clone(), meta.cursors())),
             own_cursor: Mutex::new(database.is_new.then_some(0)),
             database,
             clock: Box::new(clock),
             first_commit_after: FIRST_COMMIT_AFTER,
             damaged_sessions: Mutex::default(),
             unread_files: Mutex::default(),
-        })
+        };
+        // This last part of the migration needs the writer, which the others come before.
+        if meta.has_opencode2 {
+            feed.commit(|writer| writer.merge_opencode2())?;
+        }
+        Ok(feed)
     }
 
     /// Sets how soon a long scan first commits: after half a second by default, and from then on

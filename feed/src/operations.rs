@@ -66,7 +66,8 @@ impl Feed {
         let session = filter.map(|filter| sessions::id(&filter.harness, &filter.session));
         let (records, cursors, through) = self.snapshot(|db| {
             let meta = Meta::load(db)?;
-            let cursors = meta.cursors();
+            let cursors =
+                if session.is_some() { meta.cursors_for_one_session() } else { meta.cursors() };
             let through = cursors.format(meta.last_cursor);
             let expired = |message| {
                 Refusal::new(RefusalCode::CursorExpired, message).with_through(through.clone())
@@ -74,14 +75,15 @@ impl Feed {
             let expired_through = window::expired_through(db, &meta, self.now_ms())?;
             let mut after = expired_through;
             if let Some(cursor) = &request.after {
-                after = match cursors.parse(cursor) {
-                    Some(number) if meta.has_issued(db, number)? => number,
+                let still_holds;
+                (after, still_holds) = match cursors.parse(cursor) {
+                    Some(parsed) if meta.has_issued(db, parsed.0)? => parsed,
                     _ => return Err(invalid("after is not a cursor of this store").into()),
                 };
                 if after < expired_through {
                     return Err(expired("rows after this cursor have left the feed").into());
                 }
-                if cursors.format(after) != *cursor {
+                if !still_holds {
                     return Err(expired("rows were deleted after this cursor was issued").into());
                 }
             }

@@ -20,6 +20,11 @@ pub(crate) struct Meta {
     pub swept_through: Option<u32>,
     /// Whether the bytes of forgotten calls may still be in free pages or in the WAL.
     pub must_erase: bool,
+    /// The cursor of the latest commit that moved a row to another session. Earlier cursors no longer
+    /// hold for a follower of one session.
+    pub moved_at: u64,
+    /// Whether steps that format 1 kept as `opencode2` are still to be filed as `opencode`.
+    pub has_opencode2: bool,
 }
 
 impl Meta {
@@ -34,13 +39,15 @@ impl Meta {
                 retracted_at: number(4)?,
                 swept_through: row.get(5)?,
                 must_erase: row.get(6)?,
+                moved_at: number(7)?,
+                has_opencode2: row.get(8)?,
             })
         })?)
     }
 
     pub(crate) fn save(&self, db: &Connection) -> Result<()> {
         let update = "UPDATE meta SET last_cursor = ?, last_chunk = ?, expired_through = ?,
-            retracted_at = ?, swept_through = ?, must_erase = ?";
+            retracted_at = ?, swept_through = ?, must_erase = ?, moved_at = ?, has_opencode2 = ?";
         db.prepare_cached(update)?.execute((
             self.last_cursor.cast_signed(),
             self.last_chunk,
@@ -48,12 +55,23 @@ impl Meta {
             self.retracted_at.cast_signed(),
             self.swept_through,
             self.must_erase,
+            self.moved_at.cast_signed(),
+            self.has_opencode2,
         ))?;
         Ok(())
     }
 
     pub(crate) fn cursors(&self) -> Issuer {
         Issuer::new(self.store_id, self.retracted_at)
+    }
+
+    /// The latest commit after which a follower of one session must reload.
+    pub(crate) fn left_session_at(&self) -> u64 {
+        self.retracted_at.max(self.moved_at)
+    }
+
+    pub(crate) fn cursors_for_one_session(&self) -> Issuer {
+        Issuer::new(self.store_id, self.left_session_at())
     }
 
     /// Jumps to the time in microseconds, and notes that the numbers in between were never issued.

@@ -122,11 +122,12 @@ impl Hub {
             return;
         }
         let news = self.database.read(|db| {
-            let Meta { last_cursor: through, retracted_at, .. } = Meta::load(db)?;
+            let meta = Meta::load(db)?;
+            let through = meta.last_cursor;
             let latest = interests.into_iter().map(|(id, session)| {
                 let latest = session.map_or(Ok(through), |it| sessions::last_cursor(db, it))?;
                 // A retraction concerns every follower, since its cursor no longer holds.
-                Ok((id, latest.max(retracted_at)))
+                Ok((id, latest.max(meta.left_session_at())))
             });
             Ok((through, latest.collect::<Result<Vec<_>>>()?))
         });

@@ -259,7 +259,8 @@ impl Writer<'_> {
             && (sighting.rank == old.sighting.rank && sighting.call.step_ref != old.plain_ref());
         if is_renamed_by_new_pass
             && (reason == PassReason::NewContent
-                || self.workspace.find_by_name(&sighting.call)?.is_some())
+                || (self.workspace.find_by_name(&sighting.call)?)
+                    .is_some_and(|(_, holder)| !holder.origin.is_stand_in()))
         {
             old.plain_ref().clone_into(&mut sighting.call.step_ref);
         }

@@ -16,16 +16,17 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use rusqlite::Connection;
-use stepfeed_call::Call;
+use stepfeed_call::{Call, Scope};
 use stepfeed_harnesses::{PassReason, Sighting};
 
 pub use self::importing::Imported;
 use self::tagging::Tagger;
 use self::workspace::{Slot, Workspace};
-use crate::error::Result;
+use crate::error::{Result, unless_damaged};
 use crate::store::chunks::ChunkId;
 use crate::store::meta::Meta;
 use crate::store::record::{Origin, Record, SourceId, name_hash};
+use crate::store::sessions::Listing;
 use crate::store::tag_rules::TagRules;
 use crate::store::transaction::Waiting;
 use crate::store::{sources, tombstones};
@@ -97,6 +98,25 @@ impl<'a> Writer<'a> {
             Some(_) => Ok(true),
             None => self.add_by_name(call, order, Origin::Runner).map(|()| true),
         }
+    }
+
+    /// Files as `opencode` what runners announced for the host `opencode2` before the contract made
+    /// the two one. A step that opencode's own record has shown since counted twice, and goes.
+    pub(crate) fn merge_opencode2(&mut self) -> Result<()> {
+        // The ids of opencode's messages start so. Other steps are those of a runner of that name.
+        let is_message = |it: &Record| it.call().step_ref.starts_with("msg_");
+        let sessions = Listing::of(self.db(), Scope::All, |it| it.harness == "opencode2")?.sessions;
+        for head in sessions.into_iter().flat_map(|session| session.heads) {
+            let announced = unless_damaged(self.delete_in(head.id, is_message, Workspace::remove))?;
+            for Sighting { mut call, order, .. } in
+                announced.into_iter().flatten().map(|it| it.sighting)
+            {
+                Arc::make_mut(&mut call.labels).harness = "opencode".to_owned();
+                self.announce(call, order)?;
+            }
+        }
+        self.meta().has_opencode2 = false;
+        Ok(())
     }
 
     /// Deletes a chunk's calls that `matches` accepts, for good. Returns how many there were.

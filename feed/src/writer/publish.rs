@@ -27,6 +27,9 @@ impl Workspace<'_> {
         if std::mem::take(&mut self.has_dead_row) && self.saved_meta.last_cursor > 0 {
             self.meta.retracted_at = self.next_cursor()?;
         }
+        if std::mem::take(&mut self.has_moved_row) && self.saved_meta.last_cursor > 0 {
+            self.meta.moved_at = self.next_cursor()?;
+        }
         self.lookup.save(self.db)?;
         window::drop_expired(self.db, &mut self.meta, self.now_ms)?;
         let has_changed = std::mem::replace(&mut self.saved_meta, self.meta) != self.meta;

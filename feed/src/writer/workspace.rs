@@ -48,6 +48,8 @@ pub(super) struct Workspace<'a> {
     pub given_up: Vec<[String; 3]>,
     /// Whether clients may hold a row that no later one will replace.
     pub has_dead_row: bool,
+    /// Whether a row has moved to another session, which a follower of the first is never sent.
+    pub has_moved_row: bool,
     /// Whether other stores have calls of this one, or it has theirs.
     pub is_shared: bool,
     /// Saves a query for each new call in a store that has no deletion.
@@ -79,6 +81,7 @@ impl<'a> Workspace<'a> {
             withdrawn: Vec::new(),
             given_up: Vec::new(),
             has_dead_row: false,
+            has_moved_row: false,
         })
     }
 

@@ -13,6 +13,7 @@ mod life;
 mod model;
 mod operations;
 mod released;
+mod runners;
 mod sharing;
 mod support;
 mod upkeep;

@@ -80,11 +80,9 @@ proptest! {
             let has_moved = |row: &StepRow| {
                 before.get("pi", &row.step_ref).is_some_and(|old| old.session != row.session)
             };
-            let request = ReadRequest { after: after.clone(), ..ReadRequest::default() };
+            let (harness, session) = (Some("pi".into()), Some("0".into()));
+            let request = ReadRequest { after: after.clone(), limit: None, harness, session };
             prop_assert_eq!(feed.read(&request).is_err(), now.iter().any(has_moved));
-            if now.iter().any(has_moved) {
-                (before, after) = (LatestRows::default(), None);
-            }
             let changed = now.iter().filter(|row| before.get("pi", &row.step_ref) != Some(row));
             let mut sent = without_cursors(read_on(&feed, &mut after));
             sent.sort_by(|left, right| left.step_ref.cmp(&right.step_ref));

@@ -87,8 +87,9 @@ pub(crate) fn rows(feed: &Feed) -> Vec<StepRow> {
 }
 
 /// Cursors tell the history of a store, and so differ between two that hold the same.
-pub(crate) fn without_cursors(rows: Vec<StepRow>) -> Vec<StepRow> {
-    rows.into_iter().map(|row| StepRow { cursor: Cursor::new(""), ..row }).collect()
+pub(crate) fn without_cursors(mut rows: Vec<StepRow>) -> Vec<StepRow> {
+    rows.iter_mut().for_each(|row| row.cursor = Cursor::new(""));
+    rows
 }
 
 pub(crate) fn open(store: &Path) -> Feed {

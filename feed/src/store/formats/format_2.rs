@@ -28,7 +28,7 @@ const NEW_TABLES: &str = "
     CREATE TABLE meta (
         store_id INTEGER NOT NULL, last_cursor INTEGER NOT NULL, last_chunk INTEGER NOT NULL,
         expired_through INTEGER NOT NULL, retracted_at INTEGER NOT NULL, swept_through INTEGER,
-        must_erase INTEGER NOT NULL
+        must_erase INTEGER NOT NULL, moved_at INTEGER NOT NULL, has_opencode2 INTEGER NOT NULL
     );
     CREATE TABLE sources (
         id INTEGER PRIMARY KEY, stamp INTEGER, revisit_at_ms INTEGER, reader_version INTEGER NOT NULL,
@@ -62,7 +62,7 @@ const NEW_TABLES: &str = "
 const CHUNKS_PER_COMMIT: u32 = 200;
 
 pub(super) fn create(db: &Connection) -> Result<()> {
-    let first_row = "INSERT INTO meta VALUES (random(), 0, 0, 0, 0, NULL, 0)";
+    let first_row = "INSERT INTO meta VALUES (random(), 0, 0, 0, 0, NULL, 0, 0, 0)";
     Ok(db.execute_batch(&[KEPT_TABLES, NEW_TABLES, first_row].concat())?)
 }
 
@@ -89,7 +89,8 @@ fn migrate_tables(db: &Connection) -> Result<()> {
     db.execute_batch(NEW_TABLES)?;
     // With no stamp and no reader's version, every source that still exists is read again.
     db.execute_batch(
-        "INSERT INTO meta SELECT *, 0, NULL, 0 FROM old_meta;
+        "INSERT INTO meta SELECT *, 0, NULL, 0, 0,
+            EXISTS (SELECT 1 FROM old_sessions WHERE harness = 'opencode2') FROM old_meta;
         INSERT INTO sources (id, reader_version, pass, pass_reason, skipped, first_skipped, path)
             SELECT id, 0, 0, 0, skipped, iif(skipped > 0, first_skipped, NULL), path FROM old_sources;
         INSERT INTO sessions (id, harness, name, parent, project, last_cursor, last_ms, heads)
