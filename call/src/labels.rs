@@ -127,9 +127,14 @@ impl Labels {
         Self { harness: harness.into(), session: session.into(), ..Self::default() }
     }
 
+    /// The name and value of each tag.
+    pub fn all_tags(&self) -> impl Iterator<Item = (&str, &str)> {
+        tags::pairs(self.tags.as_deref())
+    }
+
     /// The value of one tag.
     pub fn tag(&self, name: &str) -> Option<&str> {
-        tags::pairs(self.tags.as_deref()).find_map(|(it, value)| (it == name).then_some(value))
+        self.all_tags().find_map(|(it, value)| (it == name).then_some(value))
     }
 
     /// The agent's version as numbers, if it is known.

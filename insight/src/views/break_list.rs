@@ -41,14 +41,16 @@ impl BreakList {
 
     /// Sorts by `first`, and then by waste.
     fn sort_by(&mut self, first: impl Fn(&Costed, &Costed) -> Ordering) {
-        fn weight(it: &Break) -> impl Ord {
-            let size = (!it.cause.is_expected(), it.waste, it.lost_tokens, it.occurred_at_ms);
-            (Reverse(size), &it.labels.harness, &it.step_ref)
-        }
         let mut rows: Vec<_> = self.breaks.drain(..).zip(self.step_costs.drain(..)).collect();
         rows.sort_unstable_by(|a, b| first(a, b).then_with(|| weight(&a.0).cmp(&weight(&b.0))));
         (self.breaks, self.step_costs) = rows.into_iter().unzip();
     }
+}
+
+/// A key that puts the costliest break first.
+pub(super) fn weight(it: &Break) -> impl Ord {
+    let size = (!it.cause.is_expected(), it.waste, it.lost_tokens, it.occurred_at_ms);
+    (Reverse(size), &it.labels.harness, &it.step_ref)
 }
 
 type Costed = (Break, Option<Usd>);

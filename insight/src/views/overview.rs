@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use stepfeed_call::Call;
 
+use super::break_list::weight;
 use super::merge_maps;
 use super::sessions::SessionSum;
 use crate::advice::SessionAdvice;
@@ -12,9 +13,11 @@ use crate::breaks::waste_label;
 use crate::findings::{FindingTally, SessionFindings};
 use crate::wording::{counted, tokens};
 use crate::{
-    Advice, AdviceTally, Analyst, Cause, Field, Finding, Losses, Period, PeriodRow, PeriodTally,
-    SessionTally, SessionTree, Tally, Totals,
+    Advice, AdviceTally, Analyst, Break, Cause, Field, Finding, Losses, Period, PeriodRow,
+    PeriodTally, SessionTally, SessionTree, Tally, Totals,
 };
+
+const COSTLIEST_BREAKS: usize = 5;
 
 /// The view of `stepfeed report`, and of the page's front.
 ///
@@ -26,6 +29,7 @@ use crate::{
 /// assert_eq!(breaks, overview.totals.losses.breaks);
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Overview {
     /// The sums of all selected calls.
     pub totals: Totals,
@@ -35,6 +39,10 @@ pub struct Overview {
     pub causes: Vec<CauseRow>,
     /// Each model, costliest first. Calls that name none are under `None`.
     pub models: Vec<(Option<String>, Totals)>,
+    /// Each project, likewise.
+    pub projects: Vec<(Option<String>, Totals)>,
+    /// The five costliest breaks that wasted something, as a [`BreakList`](crate::BreakList) starts.
+    pub costliest_breaks: Vec<Break>,
     /// Every session.
     pub sessions: SessionTree,
     /// What to do.
@@ -119,8 +127,9 @@ impl Overview {
 /// Makes an [`Overview`].
 #[derive(Clone, Debug)]
 pub struct OverviewTally {
-    days_by_model: PeriodTally,
+    days: PeriodTally,
     causes: BTreeMap<Cause, Losses>,
+    costliest_breaks: Vec<Break>,
     sessions: SessionTally,
     advice: AdviceTally,
     findings: FindingTally,
@@ -129,8 +138,9 @@ pub struct OverviewTally {
 impl Default for OverviewTally {
     fn default() -> Self {
         Self {
-            days_by_model: PeriodTally::new(Period::Day, &[Field::Model]),
+            days: PeriodTally::new(Period::Day, &[Field::Model, Field::Project]),
             causes: BTreeMap::new(),
+            costliest_breaks: Vec::new(),
             sessions: SessionTally::default(),
             advice: AdviceTally::default(),
             findings: FindingTally::default(),
@@ -146,11 +156,12 @@ impl Tally for OverviewTally {
         let (mut advice, mut findings) = (SessionAdvice::default(), SessionFindings::default());
         analyst.assess(session, |_, call, assessment| {
             sum.record(call, &assessment);
-            self.days_by_model.record(&analyst.time_zone, call, &assessment);
+            self.days.record(&analyst.time_zone, call, &assessment);
             advice.record(analyst, call, &assessment);
             findings.record(analyst, call, &assessment);
             if let Some(found) = assessment.cache_break {
                 *self.causes.entry(found.cause.clone()).or_default() += Losses::from(&*found);
+                keep_if_costliest(&mut self.costliest_breaks, *found);
             }
         });
         if let Some(last) = session.last().filter(|_| !sum.totals.is_empty()) {
@@ -163,22 +174,22 @@ impl Tally for OverviewTally {
     fn merge(mut self, other: Self) -> Self {
         merge_maps(&mut self.causes, other.causes, |sum, losses| *sum += losses);
         self.findings.merge(other.findings);
+        for found in other.costliest_breaks {
+            keep_if_costliest(&mut self.costliest_breaks, found);
+        }
         Self {
             advice: self.advice.merge(other.advice),
-            days_by_model: self.days_by_model.merge(other.days_by_model),
+            days: self.days.merge(other.days),
             sessions: self.sessions.merge(other.sessions),
             ..self
         }
     }
 
     fn finish(self) -> Overview {
-        let (mut days, mut models) = (BTreeMap::<_, Totals>::new(), BTreeMap::<_, Totals>::new());
-        for row in self.days_by_model.finish() {
+        let (rows, mut days) = (self.days.finish(), BTreeMap::<_, Totals>::new());
+        for row in &rows {
             *days.entry(row.start).or_default() += &row.totals;
-            *models.entry(row.group.into_iter().flatten().next()).or_default() += &row.totals;
         }
-        let mut models = Vec::from_iter(models);
-        models.sort_by_key(|(_, totals)| Reverse((totals.cost.usd(), totals.unpriced_tokens)));
         let mut causes: Vec<_> =
             self.causes.into_iter().map(|(cause, losses)| CauseRow { cause, losses }).collect();
         causes.sort_by_key(|row| Reverse(row.losses));
@@ -186,10 +197,31 @@ impl Tally for OverviewTally {
             totals: days.values().sum(),
             days: days.into_iter().map(PeriodRow::whole).collect(),
             causes,
-            models,
+            models: sum_by_group(&rows, 0),
+            projects: sum_by_group(&rows, 1),
+            costliest_breaks: self.costliest_breaks,
             sessions: self.sessions.finish(),
             advice: self.advice.finish(),
             findings: self.findings.finish(),
         }
     }
+}
+
+fn keep_if_costliest(costliest: &mut Vec<Break>, found: Break) {
+    let place = costliest.partition_point(|kept| weight(kept).lt(&weight(&found)));
+    if place < COSTLIEST_BREAKS && found.is_wasteful() {
+        costliest.insert(place, found);
+        costliest.truncate(COSTLIEST_BREAKS);
+    }
+}
+
+/// The totals of each value of one of the fields that days are split by, costliest first.
+fn sum_by_group(days: &[PeriodRow], field: usize) -> Vec<(Option<String>, Totals)> {
+    let mut sums = BTreeMap::<_, Totals>::new();
+    for day in days {
+        *sums.entry(&day.group[field]).or_default() += &day.totals;
+    }
+    let mut sums = Vec::from_iter(sums.into_iter().map(|(value, totals)| (value.clone(), totals)));
+    sums.sort_by_key(|(_, totals)| Reverse((totals.cost.usd(), totals.unpriced_tokens)));
+    sums
 }

@@ -123,3 +123,21 @@ fn the_demo_has_the_commonest_causes_within_a_week() {
     }
     assert_eq!(overview.totals.cost.unpriced(), 0);
 }
+
+#[test]
+fn the_overview_has_the_projects_and_the_costliest_breaks_of_the_lists() {
+    use stepfeed_insight::{BreakTally, Field, GroupTally};
+
+    let (analyst, sessions) =
+        (Analyst::default(), stepfeed_insight::demo::sessions(1_800_000_000_000));
+    let overview = analyst.view(OverviewTally::default(), &sessions);
+    assert_eq!(
+        overview.costliest_breaks,
+        analyst.view(BreakTally::default(), &sessions).breaks[..5]
+    );
+    let projects = analyst.view(GroupTally::new(&[Field::Project]), &sessions).into_iter();
+    assert_eq!(
+        overview.projects,
+        Vec::from_iter(projects.map(|it| (it.group[0].clone(), it.totals)))
+    );
+}
