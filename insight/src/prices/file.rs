@@ -1,9 +1,11 @@
 //! The user's price file: a JSON object with an entry for each model. People write it by
-//! hand, so it is read as JSON5, with comments and trailing commas.
+//! hand, so it may have comments and trailing commas.
 
 use std::collections::BTreeMap;
 use std::fmt;
 
+use jsonc_parser::errors::ParseError;
+use jsonc_parser::{ParseOptions, parse_to_serde_value};
 use serde::Deserialize;
 use serde::de::{Error as _, MapAccess, Unexpected, Visitor};
 
@@ -17,7 +19,7 @@ const MAX_DOLLARS_PER_MILLION: f64 = 1e6;
 /// Why a price file was refused, with the line and column.
 #[derive(Debug, thiserror::Error)]
 #[error(transparent)]
-pub struct InvalidPrices(json5::Error);
+pub struct InvalidPrices(ParseError);
 
 #[derive(Debug)]
 pub(super) enum OwnPrice {
@@ -37,7 +39,9 @@ impl OwnPrice {
 /// The entries, by name in lower case.
 pub(super) fn parse(contents: &[u8]) -> Result<BTreeMap<String, OwnPrice>, InvalidPrices> {
     let (text, ..) = encoding_rs::UTF_8.decode(contents);
-    json5::from_str(&text).map(|Entries(entries)| entries).map_err(InvalidPrices)
+    let Entries(entries) =
+        parse_to_serde_value(&text, &ParseOptions::default()).map_err(InvalidPrices)?;
+    Ok(entries)
 }
 
 #[derive(Default, Deserialize, PartialEq)]
@@ -70,6 +74,10 @@ impl Visitor<'_> for Price {
 
     fn visit_f64<E>(self, dollars: f64) -> Result<Self, E> {
         Ok(Self(dollars))
+    }
+
+    fn visit_i64<E>(self, dollars: i64) -> Result<Self, E> {
+        Ok(Self(dollars as f64))
     }
 
     fn visit_u64<E>(self, dollars: u64) -> Result<Self, E> {

@@ -182,7 +182,9 @@ fn a_price_file_adds_and_overrides_however_it_was_saved() {
     let windows = format!("\u{feff}{}", OWN.replace('\n', "\r\n"));
     let utf16: Vec<_> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
     let by_hand = format!("// Ours\n{}", OWN.replace("1.5", "\"$1.50\"").replace("4}", "4,}"));
-    for contents in [OWN.as_bytes(), windows.as_bytes(), &utf16, by_hand.as_bytes()] {
+    let as_script = OWN.replace("\"input_mtok\"", "input_mtok").replace('"', "'");
+    let texts = [OWN, &windows, &by_hand, &as_script].map(str::as_bytes);
+    for contents in texts.into_iter().chain([&*utf16]) {
         let prices = Prices::with_file(contents).unwrap();
         let proxied = Session::on(SONNET).label(|labels| labels.provider = text("proxy"));
         let sessions =
@@ -208,9 +210,10 @@ fn a_faulty_price_file_is_refused_with_the_cause() {
         (r#"{"m": {"same_as": "nothing"}}"#, "no built-in price"),
         (r#"{"m": {"same_as": "gpt-5", "input_mtok": 1}}"#, "not both"),
         (r#"{"m": {"same_as": "gpt-5"}, "M": {"same_as": "o3"}}"#, "listed twice"),
-        (r#"{"m": {"input_mtok": NaN, "output_mtok": 1}}"#, "NaN is not a price"),
+        (r#"{"m": {"input_mtok": "NaN", "output_mtok": 1}}"#, "NaN is not a price"),
+        (r#"{"m": {"input_mtok": -1, "output_mtok": 1}}"#, "-1 is not a price"),
         (r#"{"m": {"input_mtok": "0,6", "output_mtok": 1}}"#, "a price such as 0.6"),
-        ("[]", "expected opening brace"),
+        ("[]", "an object with a member for each model"),
     ] {
         let message = Prices::with_file(contents.as_bytes()).unwrap_err().to_string();
         assert!(message.contains(cause) && message.contains("line 1"), "{message}");
