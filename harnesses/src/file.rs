@@ -13,13 +13,13 @@ pub(crate) const SQLITE_MAGIC: &[u8] = b"SQLite format 3\0";
 
 /// Differs whenever a file's content may have changed.
 pub(crate) fn stamp(metadata: &Metadata) -> u64 {
-    key(&[], &[metadata.len(), modified_ns(metadata), identity(metadata), status_changed(metadata)])
+    key(&[], &[metadata.len(), modified_ns(metadata), inode(metadata), status_changed(metadata)])
 }
 
 /// Differs after a write, but not after a change of owner: as root, SQLite sets that of each WAL
 /// that it opens.
 pub(crate) fn write_stamp(metadata: &Metadata) -> u64 {
-    key(&[], &[metadata.len(), modified_ns(metadata), identity(metadata)])
+    key(&[], &[metadata.len(), modified_ns(metadata), inode(metadata)])
 }
 
 fn modified_ns(metadata: &Metadata) -> u64 {
@@ -27,13 +27,25 @@ fn modified_ns(metadata: &Metadata) -> u64 {
 }
 
 /// Differs when another file has taken this one's name.
+#[cfg(not(windows))]
+pub(crate) fn identity(_: &File, metadata: &Metadata) -> io::Result<u64> {
+    Ok(inode(metadata))
+}
+
+/// The time of creation would not do: Windows hands it on to a file that takes the name.
+#[cfg(windows)]
+pub(crate) fn identity(file: &File, _: &Metadata) -> io::Result<u64> {
+    Ok(winapi_util::file::information(file)?.file_index())
+}
+
 #[cfg(unix)]
-pub(crate) fn identity(metadata: &Metadata) -> u64 {
+fn inode(metadata: &Metadata) -> u64 {
     std::os::unix::fs::MetadataExt::ino(metadata)
 }
 
+/// The nearest that is known without opening the file.
 #[cfg(not(unix))]
-pub(crate) fn identity(metadata: &Metadata) -> u64 {
+fn inode(metadata: &Metadata) -> u64 {
     since_epoch(metadata.created().unwrap_or(UNIX_EPOCH)).as_nanos() as u64
 }
 

@@ -109,7 +109,13 @@ impl Stores {
     }
 
     fn add(&mut self, roots: impl IntoIterator<Item = Root>) {
-        self.roots.extend(roots);
+        self.roots.extend(roots.into_iter().map(|mut root| {
+            if cfg!(windows) {
+                // The usual places are written with `/`, and a file must have one spelling.
+                root.path = root.path.components().collect();
+            }
+            root
+        }));
         let mut seen = HashSet::new();
         self.roots.retain(|root| seen.insert(root.path.clone()));
     }
@@ -125,7 +131,7 @@ impl Stores {
     pub fn named(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
         let root = |path: &Path| {
             // Readers take session ids from the names of the folders above a file.
-            let path = path.canonicalize().unwrap_or_else(|_| absolute(path));
+            let path = dunce::canonicalize(path).unwrap_or_else(|_| absolute(path));
             Root { path, owner: None }
         };
         let roots = paths.into_iter().map(|path| root(path.as_ref())).collect();

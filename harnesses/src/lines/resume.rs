@@ -32,7 +32,7 @@ impl Fingerprint {
         let bytes = &mut [0; FINGERPRINT_BYTES][..(offset - start) as usize];
         let length = file::read_at(file, bytes, start)?;
         Ok(Self {
-            identity: file::identity(metadata),
+            identity: file::identity(file, metadata)?,
             before_offset: xxh3_64(&bytes[..length]),
             size: metadata.len(),
             stamp: file::stamp(metadata),

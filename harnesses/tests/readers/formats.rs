@@ -106,7 +106,10 @@ struct Opencode {
 
 impl Opencode {
     fn new() -> Self {
-        let (scratch, path) = (Scratch::new(), ".local/share/opencode/opencode-a b%?.db");
+        // These signs mean something in SQLite's URIs. Windows allows no `?` in a name.
+        let signs = if cfg!(windows) { "%#" } else { "%?" };
+        let (scratch, path) =
+            (Scratch::new(), &format!(".local/share/opencode/opencode-a b{signs}.db"));
         scratch.write(path, "");
         let db = Connection::open(scratch.path(path)).unwrap();
         db.execute_batch(
