@@ -3,7 +3,6 @@
 
 use proptest::option::of;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use stepfeed_contract::{
     Cursor, Judge, Judgement, Step, StepRow, Tokens, check_row, judge_session,
 };
@@ -24,8 +23,6 @@ fn session() -> impl Strategy<Value = Vec<Step>> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(2), ..Default::default() })]
-
     #[test]
     fn prompt_is_the_sum_and_never_wraps([input, cache_read, cache_write]: [Option<u64>; 3]) {
         let tokens = Tokens { input, cache_read, cache_write, ..Tokens::default() };

@@ -4,7 +4,6 @@
 use cortexkit_usage_steps as reference;
 use proptest::option::of;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use stepfeed_contract::{
@@ -65,8 +64,6 @@ prop_compose! {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
-
     #[test]
     fn rows(row in row()) {
         comes_back::<reference::StepRow, _>(&row);

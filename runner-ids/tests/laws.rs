@@ -2,7 +2,6 @@
 #![cfg(test)]
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use stepfeed_contract::{Cursor, Judgement, StepRow, check_row};
 use stepfeed_runner_ids::{StepEvent, StepTriple};
 
@@ -22,8 +21,6 @@ fn count() -> impl Strategy<Value = Option<u64>> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
-
     #[test]
     fn an_r3_identity_parses_back(run_id in "[^#]{1,6}", step_id in "[^#]{1,6}", attempt in 1_u64..) {
         let event = StepEvent { run_id, step_id, attempt, ..event() };

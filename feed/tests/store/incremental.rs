@@ -5,7 +5,7 @@ use std::path::Path;
 
 use proptest::prelude::*;
 use proptest::sample::Index;
-use proptest::test_runner::{RngSeed, TestRunner};
+use proptest::test_runner::TestRunner;
 
 use crate::support::{Scratch, T0, TRANSCRIPT, cases, lines, response, responses, without_cursors};
 
@@ -23,7 +23,6 @@ fn is_written_in_pieces(path: &Path) -> bool {
 fn stores_cut_anywhere_and_fed_in_any_order_give_the_rows_of_one_read() {
     let config = ProptestConfig {
         cases: 4,
-        rng_seed: RngSeed::Fixed(3),
         failure_persistence: None,
         max_shrink_iters: 0,
         ..ProptestConfig::default()

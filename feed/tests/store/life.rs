@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde_json::json;
 use stepfeed_contract::{LatestRows, ReadRequest};
 
@@ -198,7 +197,7 @@ fn stored(scratch: &Scratch) -> Vec<(u64, (u64, Option<String>))> {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 60, rng_seed: RngSeed::Fixed(5), failure_persistence: None, max_shrink_iters: 400,
+        cases: 60, failure_persistence: None, max_shrink_iters: 400,
         ..ProptestConfig::default()
     })]
 

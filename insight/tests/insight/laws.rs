@@ -1,7 +1,6 @@
 //! What holds for any calls, absurd counts and times included.
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use stepfeed_call::{Call, CallKind};
 use stepfeed_insight::{
     Analyst, BreakTally, Field, LatestTally, Losses, OverviewTally, Period, PeriodTally, Tally,
@@ -51,7 +50,6 @@ fn view<T: Tally<View: PartialEq + std::fmt::Debug>>(empty: T, sessions: &[Vec<C
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 48,
-        rng_seed: RngSeed::Fixed(6),
         failure_persistence: None,
         ..ProptestConfig::default()
     })]

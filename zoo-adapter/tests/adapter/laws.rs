@@ -1,7 +1,6 @@
 //! Laws that hold for any task.
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde_json::{Map, Value, json};
 
 use crate::{parse, say, started};
@@ -27,8 +26,6 @@ fn naive_merge(messages: &[(bool, Record)], start: usize) -> Record {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
-
     #[test]
     fn pairing_agrees_with_a_naive_model(
         messages in prop::collection::vec((any::<bool>(), record()), 0..12),
