@@ -1,4 +1,4 @@
-//! `stepfeed doctor`: where it looked, what it found, and what it skipped or refused.
+//! `stepfeed doctor`: what it found and what is wrong, and on request where else it looked.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -20,24 +20,26 @@ use crate::store::{describe_damage, describe_lost};
 #[serde(rename_all = "snake_case")]
 enum Kind {
     Found,
-    Absent,
     Stored,
     Refused,
+    Settings,
     Skipped,
     Conflict,
     Damaged,
     Lost,
+    Absent,
 }
 
-const SECTIONS: [(Kind, &str); 8] = [
-    (Kind::Absent, "Looked in, and found nothing"),
+const SECTIONS: [(Kind, &str); 9] = [
     (Kind::Found, "Found"),
     (Kind::Stored, "In the store"),
     (Kind::Refused, "Refused"),
+    (Kind::Settings, "Settings that cannot be read, and seem to name no store"),
     (Kind::Skipped, "Skipped records"),
     (Kind::Conflict, "Counted differently in two files"),
     (Kind::Damaged, "Damaged; `stepfeed rescan` repairs what it can"),
     (Kind::Lost, "Lost to damage, and in no file"),
+    (Kind::Absent, "Looked in, and found nothing"),
 ];
 
 #[derive(Serialize)]
@@ -69,6 +71,9 @@ impl Entry {
 #[command(mut_args = hide(&["Filters", "prices", "timezone"]))]
 #[command(after_help = "Example:\n  stepfeed doctor --home /mnt/laptop")]
 pub(super) struct Args {
+    /// Also list the places in which nothing was found
+    #[arg(long)]
+    all: bool,
     #[command(flatten)]
     options: Options,
 }
@@ -79,6 +84,11 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     let found = context.stores.find();
     let mut entries: Vec<_> =
         context.stores.roots().iter().map(|root| place(root, &found)).collect();
+    let harmless = context.stores.unusable().iter().filter(|place| !place.may_hide_calls);
+    entries.extend(harmless.map(|place| Entry {
+        reason: Some(place.reason.clone()),
+        ..Entry::new(Kind::Settings, Some(&place.path))
+    }));
     let about_store = |kind, reason| Entry { reason: Some(reason), ..Entry::new(kind, None) };
     // Nothing is written to a damaged store, and its other tables may not be readable.
     if damage.is_empty() {
@@ -92,13 +102,14 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     );
     let lost = context.feed.left_out()?.lost;
     entries.extend(lost.iter().map(|it| about_store(Kind::Lost, describe_lost(it, &context.zone))));
+    entries.sort_by_key(|entry| entry.kind as u8);
 
     let mut out = stdout();
     if let Some(mut records) = Records::new(context.format, Entry::COLUMNS, &mut out)? {
         entries.iter().try_for_each(|entry| records.write(entry))?;
         records.finish()?;
     } else {
-        write_sections(&mut out, &entries)?;
+        write_sections(&mut out, &entries, args.all)?;
     }
     let has_fault = entries.iter().any(|it| matches!(it.kind, Kind::Refused | Kind::Damaged));
     Ok(if has_fault { ExitCode::FAILURE } else { ExitCode::SUCCESS })
@@ -152,8 +163,8 @@ fn unused(Health { skipped, conflicts, .. }: Health) -> Vec<Entry> {
     entries
 }
 
-fn write_sections(out: &mut impl Write, entries: &[Entry]) -> io::Result<()> {
-    for (kind, title) in SECTIONS {
+fn write_sections(out: &mut impl Write, entries: &[Entry], lists_all: bool) -> io::Result<()> {
+    for (kind, title) in SECTIONS.into_iter().filter(|&(it, _)| lists_all || it != Kind::Absent) {
         let mut section = entries.iter().filter(|entry| entry.kind == kind).peekable();
         if section.peek().is_some() {
             writeln!(out, "{title}")?;
@@ -163,6 +174,11 @@ fn write_sections(out: &mut impl Write, entries: &[Entry]) -> io::Result<()> {
     }
     if entries.iter().all(|entry| matches!(entry.kind, Kind::Found | Kind::Absent | Kind::Stored)) {
         writeln!(out, "Nothing was skipped or refused.")?;
+    }
+    let absent = entries.iter().filter(|entry| entry.kind == Kind::Absent).count() as u64;
+    if absent > 0 && !lists_all {
+        let places = counted(absent, "place");
+        writeln!(out, "Found nothing in {places}; `stepfeed doctor --all` lists them.")?;
     }
     out.flush()
 }

@@ -66,11 +66,12 @@ fn doctor_gives_path_position_and_reason() {
     let home = with_task("text");
     home.write(&format!("{TASKS}/t2/ui_messages.json"), task("future_undocumented_kind"));
     home.write(".claude/projects/p/s.jsonl", "{}\n{\"usage\":\n");
+    home.write(".vscode-server/data/User/settings.json", "[]");
     let outcome = home.run("doctor");
     assert_eq!(outcome.code, Some(1));
 
-    let (absent, rest) = outcome.stdout.split_once("\n\n").unwrap();
-    assert!(absent.contains(".codex"), "{absent}");
+    let (rest, hint) = outcome.stdout.rsplit_once("\n\n").unwrap();
+    assert!(hint.contains("doctor --all") && home.run("doctor --all").stdout.contains(".codex"));
     let folder = home.path("").canonicalize().unwrap();
     insta::assert_snapshot!(rest.replace(folder.to_str().unwrap(), "HOME").replace('\\', "/"));
 }
@@ -109,9 +110,11 @@ fn a_misspelt_command_is_wrong_usage_and_a_missing_path_is_a_failure() {
 }
 
 #[test]
-fn a_skipped_record_is_warned_of_once() {
+fn a_skipped_record_is_warned_of_on_every_run_but_not_in_a_prompt() {
     let home = with_task("text");
     home.write(".claude/projects/p/s.jsonl", "{\"usage\":\n");
-    assert!(home.run("daily").stderr.starts_with("warning: 1 record could not be read"));
-    assert_eq!(home.run("daily").stderr, "");
+    for _ in 0..2 {
+        assert!(home.run("steps").stderr.starts_with("warning: 1 record could not be read"));
+    }
+    assert_eq!(home.run("status").stderr, "");
 }
