@@ -23,6 +23,7 @@ impl Context {
             prices: prices.into(),
             filter: self.filter_for_views(),
             time_zone: self.zone.clone(),
+            ..Analyst::default()
         })
     }
 

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use stepfeed_feed::{Error, Feed, Scan};
 use stepfeed_harnesses::{Found, HARNESSES, Home, ReadOptions, Stores};
-use stepfeed_insight::{Filter, ResolveError, demo, wording};
+use stepfeed_insight::{Filter, History, Omissions, ResolveError, demo};
 
 use crate::args::{Options, usage_error};
 use crate::output::{Format, ImportBar, note};
@@ -122,16 +122,15 @@ impl Context {
 
     /// Brings the store up to date, and returns the status with which a command that succeeds ends.
     pub(crate) fn update(&self) -> Result<ExitCode> {
-        let Scan { refused, skipped, .. } = self.scan(self.stores.find())?;
+        let Scan { refused, .. } = self.scan(self.stores.find())?;
         if self.has_named_paths && !refused.is_empty() {
             refused.iter().for_each(|refused| note(format_args!("error: {refused}")));
             return Ok(ExitCode::FAILURE);
         }
-        let counts = [(refused.len() as u64, "file"), (skipped, "record")];
-        let unread = counts.into_iter().filter(|&(count, _)| count > 0);
-        let unread: Vec<_> = unread.map(|(count, noun)| wording::counted(count, noun)).collect();
-        if !unread.is_empty() {
-            let unread = unread.join(" and ");
+        // A status line is drawn at every prompt, and has no room for it.
+        if self.patience == Patience::Wait
+            && let Some(unread) = Omissions::from(self.feed.unread()?).unread_label()
+        {
             note(format_args!("warning: {unread} could not be read; `stepfeed doctor` says why"));
         }
         Ok(ExitCode::SUCCESS)

@@ -5,6 +5,7 @@ use std::path::{Component, Path};
 
 use anyhow::Result;
 use jiff::tz::TimeZone;
+use stepfeed_harnesses::Repository;
 use stepfeed_insight::{Field, InvalidSelection, Order, Selection};
 
 use crate::args::{Options, usage_error};
@@ -86,7 +87,7 @@ pub(crate) fn wrong_usage(
 }
 
 /// A name is looked for in projects' paths as it is. A path such as `.` or `~/src/shop` means that
-/// folder, which an agent may have recorded with or without its symbolic links.
+/// folder's repository, or else the folder, which an agent may have recorded with or without its symbolic links.
 fn project_paths(typed: &str) -> Vec<String> {
     let path = Path::new(typed.trim());
     let path = match (path.strip_prefix("~"), std::env::home_dir()) {
@@ -97,6 +98,10 @@ fn project_paths(typed: &str) -> Vec<String> {
         _ => path.to_owned(),
     };
     let found = [std::path::absolute(&path), path.canonicalize()].into_iter().flatten();
+    let found = found
+        .filter(|it| !it.components().any(|part| part == Component::ParentDir) || !it.exists());
+    let found =
+        found.map(|it| Repository::containing(&it).map_or(it, |repository| repository.folder));
     // Windows puts this before a canonical path, and agents do not.
     let text = |it: &Path| it.display().to_string().trim_start_matches(r"\\?\").to_owned();
     let mut paths: Vec<_> = found.map(|it| text(it.components().as_path())).collect();

@@ -1,11 +1,13 @@
 //! The way from sessions to a view: assess every call, and tally the selected ones.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 use stepfeed_call::{Call, History, Scope, SessionInfo};
 
-use crate::{Assessment, Filter, Prices, Tracker};
+use crate::prices::with_serving_models;
+use crate::{Assessment, Filter, Omissions, Prices, Projects, Tracker};
 
 /// What every view is made with. Threads can share one, and a clone shares its prices.
 #[derive(Clone, Debug)]
@@ -16,12 +18,22 @@ pub struct Analyst {
     pub filter: Filter,
     /// The zone in which days begin.
     pub time_zone: TimeZone,
+    /// The history's projects. Views set this themselves: see [`Analyst::ready_for`].
+    pub projects: Arc<Projects>,
+    /// What the history lacks, which every total then says. Views set this too.
+    pub omissions: Omissions,
 }
 
 /// Built-in prices, every call, and UTC.
 impl Default for Analyst {
     fn default() -> Self {
-        Self { prices: Arc::default(), filter: Filter::default(), time_zone: TimeZone::UTC }
+        Self {
+            prices: Arc::default(),
+            filter: Filter::default(),
+            time_zone: TimeZone::UTC,
+            projects: Arc::default(),
+            omissions: Omissions::default(),
+        }
     }
 }
 
@@ -34,6 +46,11 @@ pub trait Tally: Clone + Send + Sync {
     /// A session with no call from this time on adds nothing, and need not be loaded.
     fn active_since_ms(&self) -> u64 {
         0
+    }
+
+    /// Whether the view names projects. If not, the history need not be listed to settle them.
+    fn shows_projects(&self) -> bool {
+        true
     }
 
     /// Adds one session: all of its calls, in time order.
@@ -55,6 +72,10 @@ impl<A: Tally, B: Tally> Tally for (A, B) {
         self.0.active_since_ms().min(self.1.active_since_ms())
     }
 
+    fn shows_projects(&self) -> bool {
+        self.0.shows_projects() || self.1.shows_projects()
+    }
+
     fn add(&mut self, analyst: &Analyst, session: &[Call]) {
         self.0.add(analyst, session);
         self.1.add(analyst, session);
@@ -73,7 +94,36 @@ impl Analyst {
     /// The same prices and time zone, with another filter.
     #[must_use]
     pub fn with_filter(&self, filter: Filter) -> Self {
-        Self { prices: self.prices.clone(), filter, time_zone: self.time_zone.clone() }
+        Self { filter, ..self.clone() }
+    }
+
+    /// An analyst that knows a history's subagents and projects, and what it lacks. Views make one
+    /// themselves. It is for those who go through sessions on their own.
+    ///
+    /// ```
+    /// use stepfeed_insight::{Analyst, Timeline, demo};
+    ///
+    /// let history = demo::sessions(1_800_000_000_000);
+    /// let Ok(analyst) = Analyst::default().ready_for(&history);
+    /// let session = analyst.settle(&history[0]);
+    /// assert!(Timeline::new(&analyst, &session).totals.omissions.is_empty());
+    /// ```
+    ///
+    /// # Errors
+    /// If the history cannot be read.
+    pub fn ready_for<H: History>(&self, history: &H) -> Result<Self, H::Error> {
+        let analyst = self.knowing(&history.sessions_in(Scope::All)?);
+        Ok(Self { omissions: history.unread()?.into(), ..analyst })
+    }
+
+    fn knowing(&self, sessions: &[SessionInfo]) -> Self {
+        let filter = self.filter.clone().with_subagents(sessions);
+        Self { projects: Arc::new(Projects::of(sessions)), ..self.with_filter(filter) }
+    }
+
+    /// A session's calls as views take them: each with its project, and the model that served it.
+    pub fn settle<'a>(&self, session: &'a [Call]) -> Cow<'a, [Call]> {
+        with_serving_models(&self.prices, self.projects.assign(session))
     }
 
     /// Makes a view of a history, such as a store. Only sessions that can count are loaded.
@@ -110,10 +160,29 @@ impl Analyst {
         scope: Scope<'_>,
         empty: &T,
     ) -> Result<T::View, H::Error> {
-        let analyst = self.with_filter(self.filter.clone().with_subagents_in(history)?);
-        let select = |session: &SessionInfo| analyst.filter.may_select(session);
-        let add = |tally: &mut T, session: &[Call]| tally.add(&analyst, session);
-        Ok(history.fold_in(scope, select, || empty.clone(), add, T::merge)?.finish())
+        // One session's view must stay quick in any history, so it goes by its own paths.
+        let needs_projects =
+            empty.shows_projects() && !matches!(scope, Scope::WithSubagents { .. });
+        let mut analyst = match needs_projects || self.filter.needs_sessions() {
+            true => self.ready_for(history)?,
+            false => Self { omissions: history.unread()?.into(), ..self.clone() },
+        };
+        let fold = |analyst: &Self| {
+            let select = |session: &SessionInfo| analyst.filter.may_select(session);
+            let add = |tally: &mut T, session: &[Call]| match empty.shows_projects() {
+                true => tally.add(analyst, &analyst.settle(session)),
+                false => tally.add(analyst, &with_serving_models(&self.prices, session.into())),
+            };
+            history.fold_in(scope, select, || empty.clone(), add, T::merge)
+        };
+        let mut tally = fold(&analyst)?;
+        // Damage is found by reading, and then every total has to say so.
+        let unread = history.unread()?;
+        if unread.damaged_calls > analyst.omissions.unread.damaged_calls {
+            analyst.omissions = unread.into();
+            tally = fold(&analyst)?;
+        }
+        Ok(tally.finish())
     }
 
     /// Makes a view of some sessions, on this thread.
@@ -124,9 +193,9 @@ impl Analyst {
     ) -> T::View {
         let sessions = Vec::from_iter(sessions);
         let infos = Vec::from_iter(sessions.iter().filter_map(|it| SessionInfo::of(it.as_ref())));
-        let analyst = self.with_filter(self.filter.clone().with_subagents(&infos));
+        let analyst = self.knowing(&infos);
         for session in sessions {
-            tally.add(&analyst, session.as_ref());
+            tally.add(&analyst, &analyst.settle(session.as_ref()));
         }
         tally.finish()
     }
@@ -146,7 +215,8 @@ impl Analyst {
         let mut tracker = Tracker::foreseeing(session).in_zone(self.time_zone.clone());
         for (index, call) in session.iter().enumerate().take(last + 1) {
             let rest = session.get(index + 1..).unwrap_or_default();
-            let assessment = tracker.push_before(&self.prices, call, rest);
+            let mut assessment = tracker.push_before(&self.prices, call, rest);
+            assessment.omissions = self.omissions;
             let cause = assessment.cache_break.as_ref().map(|found| &found.cause);
             if self.selects(call) && self.filter.selects_cause(cause) {
                 visit(index, call, assessment);

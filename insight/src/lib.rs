@@ -12,9 +12,11 @@ mod ids;
 mod levers;
 mod merge;
 mod money;
+mod omissions;
 mod outlook;
 mod policy;
 mod prices;
+mod projects;
 mod records;
 mod selection;
 mod totals;
@@ -30,15 +32,19 @@ pub use findings::{Finding, FindingKind, FindingSession, Upgrade};
 pub use ids::short_ids;
 pub use jiff::tz::TimeZone;
 pub use money::{Amount, Usd};
+pub use omissions::Omissions;
 pub use outlook::Outlook;
 pub use policy::Lifetime;
 pub use prices::{InvalidPrices, Prices};
+pub use projects::{ProjectNames, Projects};
 pub use records::{BreakRecord, DiagnosisRecord};
 pub use selection::{
     Field, Filter, InvalidSelection, Order, Problem, Ranked, ResolveError, Selection, Sort,
     has_bare_m,
 };
-pub use stepfeed_call::{Call, CallKind, Event, Events, History, Labels, Scope, SessionInfo};
+pub use stepfeed_call::{
+    Call, CallKind, Event, Events, History, Labels, Scope, SessionInfo, Unread,
+};
 pub use totals::{Losses, Totals};
 pub use tracker::{Assessment, Tracker};
 pub use views::{

@@ -5,6 +5,7 @@ use std::ops::AddAssign;
 use stepfeed_call::Call;
 use stepfeed_contract::Tokens;
 
+use crate::omissions::Omissions;
 use crate::wording::{LIST_PRICES, counted, percent, thousands, tokens};
 use crate::{Amount, Assessment, Break, Usd};
 
@@ -23,6 +24,8 @@ pub struct Totals {
     pub unpriced_tokens: u64,
     /// The breaks among the steps.
     pub losses: Losses,
+    /// Why the sums may be less than all that was used.
+    pub omissions: Omissions,
     measured_prompt: u64,
     unmeasured_cost: Amount,
 }
@@ -157,7 +160,8 @@ impl Totals {
             )
         });
         let caveats = [self.unmeasured_caveat(), warning, self.underpriced_caveat()];
-        caveats.into_iter().flatten().chain([LIST_PRICES.into()]).collect()
+        let caveats = caveats.into_iter().flatten().chain([LIST_PRICES.into()]);
+        self.omissions.sentences().into_iter().chain(caveats).collect()
     }
 
     /// A sentence on the steps whose price is known to be too low, if there are any.
@@ -177,6 +181,7 @@ impl Totals {
 
     pub(crate) fn record(&mut self, call: &Call, assessment: &Assessment) {
         self.cost += assessment.amount();
+        self.omissions |= assessment.omissions;
         if !call.is_step() {
             return;
         }
@@ -208,6 +213,7 @@ impl AddAssign<&Self> for Totals {
         self.cost += other.cost;
         add(&mut self.unpriced_tokens, other.unpriced_tokens);
         self.losses += other.losses;
+        self.omissions |= other.omissions;
         add(&mut self.measured_prompt, other.measured_prompt);
     }
 }

@@ -7,6 +7,7 @@ use stepfeed_call::{Call, Labels, Tokens};
 
 use crate::conversation::{Conversation, uses_cache};
 use crate::diagnosis::{Diagnosis, Facts};
+use crate::omissions::Omissions;
 use crate::prices::{Price, Pricer, Rates};
 use crate::{Amount, Break, Cause, Lifetime, Outlook, Prices, Usd};
 
@@ -19,6 +20,7 @@ pub struct Assessment {
     pub is_underpriced: bool,
     /// The break, if the call is one.
     pub cache_break: Option<Box<Break>>,
+    pub(crate) omissions: Omissions,
     pub(crate) rates: Option<Rates>,
     pub(crate) idle_ms: u64,
     /// The lifetime of what the call writes, if its provider reports writes.
@@ -118,7 +120,15 @@ impl Tracker {
             }
         }
         let write_lifetime = (is_baseline && cache.reports_writes).then(|| cache.lifetime());
-        Assessment { cost, is_underpriced, cache_break, rates, idle_ms, write_lifetime }
+        Assessment {
+            cost,
+            is_underpriced,
+            cache_break,
+            omissions: Omissions::default(),
+            rates,
+            idle_ms,
+            write_lifetime,
+        }
     }
 
     /// What is cached now, and what losing it would cost. `None` while no cache is in use.

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use serde::Serialize;
-use stepfeed_insight::{Field, Period, PeriodRow, PeriodTally, Totals};
+use stepfeed_insight::{Field, Period, PeriodRow, PeriodTally, ProjectNames, Totals};
 
 use crate::args::Options;
 use crate::context::Context;
@@ -75,10 +75,10 @@ fn flat_table(rows: &[PeriodRow], period: Period, by: &[Field]) -> TotalsTable {
         Period::Hour => Names::Medium,
         _ => Names::Short,
     };
-    let mut table = TotalsTable::new(title(period), names);
+    let (mut table, projects) = (TotalsTable::new(title(period), names), project_names(rows, by));
     for row in rows {
-        let name =
-            format!("{} {}", row.label(period), GroupRecord { by, values: &row.group }.name());
+        let label = marked(row.label(period), &row.totals);
+        let name = format!("{label} {}", GroupRecord { by, values: &row.group }.name(&projects));
         table.row(style::PLAIN, name.trim_end().to_owned(), &row.totals);
     }
     table
@@ -92,16 +92,26 @@ fn nested_table(
     periods: &BTreeMap<String, Totals>,
 ) -> TotalsTable {
     let names = if by.len() > 1 { Names::Long } else { Names::Medium };
-    let mut table = TotalsTable::new(title(period), names);
+    let (mut table, projects) = (TotalsTable::new(title(period), names), project_names(rows, by));
     for groups in rows.chunk_by(|a, b| (a.start, a.hour) == (b.start, b.hour)) {
         let label = groups[0].label(period);
-        table.row(style::PLAIN, label.clone(), &periods[&label]);
+        table.row(style::PLAIN, marked(label.clone(), &periods[&label]), &periods[&label]);
         for row in groups {
-            let name = GroupRecord { by, values: &row.group }.name();
+            let name = GroupRecord { by, values: &row.group }.name(&projects);
             table.row(style::ASIDE, format!("  {name}"), &row.totals);
         }
     }
     table
+}
+
+fn project_names<'a>(rows: &'a [PeriodRow], by: &[Field]) -> ProjectNames<'a> {
+    let column = by.iter().position(|field| *field == Field::Project);
+    ProjectNames::among(rows.iter().filter_map(|row| row.group[column?].as_deref()))
+}
+
+/// The footnotes explain the mark.
+fn marked(period: String, totals: &Totals) -> String {
+    if totals.omissions.is_period_cut { period + "*" } else { period }
 }
 
 fn title(period: Period) -> &'static str {

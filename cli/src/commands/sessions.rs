@@ -5,8 +5,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use jiff::tz::TimeZone;
 use serde::Serialize;
-use stepfeed_insight::wording::{counted, project_name, thousands, time};
-use stepfeed_insight::{SessionRow, SessionTally, SessionTree, Totals, Usd};
+use stepfeed_insight::wording::{counted, thousands, time};
+use stepfeed_insight::{ProjectNames, SessionRow, SessionTally, SessionTree, Totals, Usd};
 
 use crate::args::Options;
 use crate::context::Context;
@@ -98,16 +98,19 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
 /// A row for each session.
 pub(super) fn table<'a>(rows: impl IntoIterator<Item = &'a SessionRow>, zone: &TimeZone) -> Table {
     let mut table = empty_table();
-    rows.into_iter().for_each(|row| table.row(cells(row, 0, zone)));
+    let rows = Vec::from_iter(rows);
+    let projects = project_names(rows.iter().copied());
+    rows.into_iter().for_each(|row| table.row(cells(row, 0, &projects, zone)));
     table
 }
 
 /// Each session, then its subagents, and then the sum of them all.
 fn tree_table(tree: &SessionTree, zone: &TimeZone, is_cut: bool) -> Table {
     let mut table = empty_table();
+    let projects = project_names(&tree.rows);
     for family in tree.families() {
         let shown = if is_cut { family.len().min(1 + FEW_SUBAGENTS) } else { family.len() };
-        family[..shown].iter().for_each(|row| table.row(cells(row, row.depth, zone)));
+        family[..shown].iter().for_each(|row| table.row(cells(row, row.depth, &projects, zone)));
         let hidden = counted((family.len() - shown) as u64, "more subagent");
         table.line((shown < family.len()).then(|| format!("└ and {hidden}")));
         if family[0].has_subagents() {
@@ -117,13 +120,22 @@ fn tree_table(tree: &SessionTree, zone: &TimeZone, is_cut: bool) -> Table {
     table
 }
 
+fn project_names<'a>(rows: impl IntoIterator<Item = &'a SessionRow>) -> ProjectNames<'a> {
+    ProjectNames::among(rows.into_iter().filter_map(|row| row.labels.project.as_deref()))
+}
+
 fn empty_table() -> Table {
     let names = [Key("Session"), Name("Agent"), Name("Project"), Key("Last step")];
     Table::new(names.into_iter().chain(["Steps", "Hits", "Cost", "Waste"].map(Figure)))
 }
 
 /// Below its parent, a subagent is indented, and shows only what is its own.
-fn cells(row: &SessionRow, depth: usize, zone: &TimeZone) -> impl Iterator<Item = String> {
+fn cells(
+    row: &SessionRow,
+    depth: usize,
+    projects: &ProjectNames,
+    zone: &TimeZone,
+) -> impl Iterator<Item = String> {
     let SessionRow { labels, short_id, last_ms, totals, .. } = row;
     let day = time(*last_ms, zone, "%F");
     let names = if depth > 0 {
@@ -131,7 +143,7 @@ fn cells(row: &SessionRow, depth: usize, zone: &TimeZone) -> impl Iterator<Item 
         let indent = " ".repeat(MAX_INDENT.min(depth - 1));
         [format!("{indent}└ {own_part}"), String::new(), String::new(), day]
     } else {
-        let project = labels.project.as_deref().map_or("-", project_name);
+        let project = labels.project.as_deref().map_or("-", |path| projects.get(path));
         [short_id.clone(), labels.harness.clone(), project.to_owned(), day]
     };
     names.into_iter().chain(figures(totals))

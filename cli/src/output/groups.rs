@@ -1,7 +1,7 @@
 //! The values that totals are split by, as members of a record and as a name in a table.
 
 use serde::{Serialize, Serializer};
-use stepfeed_insight::Field;
+use stepfeed_insight::{Field, ProjectNames};
 
 /// Each value is under its field's name. An unknown one is left out.
 pub(crate) struct GroupRecord<'a> {
@@ -17,9 +17,10 @@ impl Serialize for GroupRecord<'_> {
 }
 
 impl GroupRecord<'_> {
-    pub(crate) fn name(&self) -> String {
+    pub(crate) fn name(&self, projects: &ProjectNames) -> String {
         let name = |(field, value): (&Field, &Option<String>)| match value {
             None => format!("(no {field})"),
+            Some(path) if *field == Field::Project => projects.get(path).to_owned(),
             Some(value) => value.clone(),
         };
         self.by.iter().zip(self.values).map(name).collect::<Vec<_>>().join(", ")

@@ -23,6 +23,7 @@ pub(crate) struct TotalsRecord {
     unmeasured_steps: u64,
     #[serde(flatten)]
     losses: LossesRecord,
+    partial: Option<String>,
 }
 
 #[serde_with::skip_serializing_none]
@@ -39,7 +40,7 @@ impl TotalsRecord {
     pub(crate) const COLUMNS: &[&str] = &[
         "steps", "prompt", "input", "cache_read", "cache_write", "output", "reasoning", "hit_ratio",
         "cost_usd", "unpriced_steps", "unpriced_tokens", "unmeasured_steps",
-        "breaks", "lost_tokens", "wasted_usd", "unpriced_breaks", "underpriced_steps",
+        "breaks", "lost_tokens", "wasted_usd", "unpriced_breaks", "underpriced_steps", "partial",
     ];
 }
 
@@ -62,6 +63,7 @@ impl From<&Totals> for TotalsRecord {
             underpriced_steps: totals.cost.underpriced(),
             unmeasured_steps: totals.unmeasured_steps,
             losses,
+            partial: (!totals.omissions.is_empty()).then(|| totals.omissions.reasons().join(",")),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The commands, run as whole processes.
 #![cfg(test)]
 
+mod answers;
 mod docs;
 #[cfg(unix)]
 mod faults;

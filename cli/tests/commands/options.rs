@@ -69,7 +69,8 @@ fn a_dot_is_the_project_in_the_working_folder() {
     let home = Home::empty();
     let here = home.path("").canonicalize().unwrap().display().to_string();
     let mut calls = stepfeed_insight::demo::sessions(crate::home::NOW_MS).concat();
-    Arc::make_mut(&mut calls[0].labels).project = Some(here);
+    let labels = Arc::make_mut(&mut calls[0].labels);
+    (labels.session, labels.project) = ("here".into(), Some(here));
     stepfeed_feed::Feed::open(home.path("store.db")).unwrap().insert(calls).unwrap();
     assert_eq!(home.json("report --project .")["totals"]["steps"], 1);
 }

@@ -5,6 +5,7 @@ mod file;
 mod listed;
 mod names;
 mod rates;
+mod stale_model;
 mod tariff;
 
 use std::collections::{BTreeMap, HashMap};
@@ -17,8 +18,11 @@ use self::file::OwnPrice;
 use self::listed::Request;
 pub(crate) use self::names::bare_name;
 pub(crate) use self::rates::Rates;
+pub(crate) use self::stale_model::with_serving_models;
 use self::tariff::Tariff;
 use crate::money::Usd;
+
+const HOUR_MS: u64 = 3_600_000;
 
 /// The prices of models. Each is looked up on first use, and threads share the result.
 ///
@@ -43,6 +47,7 @@ struct Product<Text> {
     model: Option<Text>,
     tier_applied: Option<Text>,
     tier_served: Option<Text>,
+    is_regional: bool,
 }
 
 impl<Text> Product<Text> {
@@ -57,6 +62,7 @@ impl<Text> Product<Text> {
             model: text(&labels.model),
             tier_applied: text(&labels.service_tier_applied),
             tier_served: text(&labels.service_tier_served),
+            is_regional: labels.region.is_some(),
         }
     }
 }
@@ -88,7 +94,7 @@ impl Prices {
             model: model.as_deref().unwrap_or_default(),
             tier_applied: applied.as_deref(),
             tier_served: served.as_deref(),
-            is_regional: false,
+            is_regional: labels.region.is_some(),
         };
         let Some(model) = &model else {
             return self.own.get(&format!("{}/unnamed", labels.harness))?.tariff(request);
@@ -119,7 +125,17 @@ impl Pricer {
     pub(crate) fn price(&mut self, prices: &Prices, call: &Call) -> Price {
         let rates = call.is_step().then(|| self.rates(prices, call)).flatten();
         let listed = rates.map(|rates| rates.cost(&call.tokens));
-        Price { rates, cost: listed.or_else(|| call.cost_usd.map(Usd::from_dollars)) }
+        let recorded = call.cost_usd.map(Usd::from_dollars);
+        if call.labels.cost_is_billed != Some(true) {
+            return Price { rates, cost: listed.or(recorded) };
+        }
+        // Waste is a part of what was paid, so the rates are scaled to add up to the bill.
+        let billed = recorded.unwrap_or_default();
+        let rates = rates.zip(listed.filter(|&it| it > Usd::ZERO)).map(|(rates, listed)| Rates {
+            is_floor: false,
+            ..rates.times(billed.dollars() / listed.dollars())
+        });
+        Price { rates, cost: Some(billed) }
     }
 
     fn rates(&mut self, prices: &Prices, call: &Call) -> Option<Rates> {
@@ -130,7 +146,9 @@ impl Pricer {
         let (_, tariff) = self.last.get_or_insert_with(|| (labels.clone(), prices.tariff(labels)));
         let mut rates = tariff.as_ref()?.rates(call.occurred_at_ms, call.tokens.prompt())?;
         let lacks_long_writes = rates.cache_write_1h.is_none() && rates.input > 0;
-        rates.is_floor |= lacks_long_writes && call.tokens.cache_write_1h > Some(0);
+        let has_long_writes = call.tokens.cache_write_1h > Some(0)
+            || call.tokens.cache_write > Some(0) && labels.cache_ttl_ms > Some(HOUR_MS);
+        rates.is_floor |= lacks_long_writes && has_long_writes;
         Some(rates)
     }
 }

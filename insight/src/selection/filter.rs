@@ -37,6 +37,8 @@ pub(super) struct Condition {
     pub(super) any_of: Vec<Pattern>,
     /// For sessions, once they were looked up: the ids of their subagents, by agent.
     pub(super) subagents: Option<Arc<HashMap<String, HashSet<String>>>>,
+    /// For projects, once they were looked up: whether each session is of one, by agent and id.
+    pub(super) members: Option<Arc<HashMap<String, HashMap<String, bool>>>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -87,7 +89,9 @@ impl Filter {
     pub fn selects(&self, labels: &Labels, at_ms: u64) -> bool {
         self.overlaps(at_ms, at_ms)
             && self.conditions.iter().all(|condition| match &condition.subject {
-                Subject::Label(field) => condition.allows(field.of(labels)),
+                Subject::Label(field) => condition
+                    .has_member(&labels.harness, &labels.session)
+                    .unwrap_or_else(|| condition.allows(field.of(labels))),
                 Subject::Session => condition.allows_session(
                     &labels.harness,
                     &labels.session,
@@ -112,6 +116,7 @@ impl Filter {
         let SessionInfo { harness, session, parent_session, .. } = info;
         self.overlaps(info.first_ms, info.last_ms)
             && self.on(&Subject::Label(Field::Harness)).all(|it| it.allows(Some(harness)))
+            && self.conditions.iter().all(|it| it.has_member(harness, session) != Some(false))
             && (self.on(&Subject::Session))
                 .all(|it| it.allows_session(harness, session, parent_session.as_deref()))
     }
@@ -137,7 +142,7 @@ impl Filter {
 
 impl Condition {
     pub(super) fn new(subject: Subject, any_of: Vec<Pattern>) -> Self {
-        Self { subject, any_of, subagents: None }
+        Self { subject, any_of, subagents: None, members: None }
     }
 
     pub(super) fn allows(&self, value: Option<&str>) -> bool {
@@ -147,6 +152,10 @@ impl Condition {
             (Pattern::Like(typed), Subject::Label(field), Some(it)) => field.is_like(it, typed),
             (Pattern::Like(typed), _, Some(id)) => id_matches(id, typed),
         })
+    }
+
+    fn has_member(&self, harness: &str, session: &str) -> Option<bool> {
+        self.members.as_ref()?.get(harness)?.get(session).copied()
     }
 
     pub(super) fn allows_session(&self, harness: &str, id: &str, parent: Option<&str>) -> bool {

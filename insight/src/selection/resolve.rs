@@ -1,4 +1,4 @@
-//! The conditions that depend on what a history holds: agents' names, and subagents.
+//! The conditions that depend on what a history holds: agents' names, subagents and projects.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
@@ -9,6 +9,9 @@ use super::error::{InvalidSelection, Problem, ResolveError};
 use super::field::Field;
 use super::filter::{Condition, Filter, Pattern, Subject};
 use super::matching::{has_same_words, is_same_agent};
+use crate::projects::Projects;
+
+const PROJECT: Subject = Subject::Label(Field::Project);
 
 impl Filter {
     /// Gives each agent its real name. An agent is known if it is in `agents` or in the history.
@@ -49,12 +52,16 @@ impl Filter {
         Ok(self)
     }
 
-    /// Adds those of `sessions` that descend from a selected one. Views do this themselves.
-    /// Without it, a filter knows only the subagents that a selected session itself started.
+    /// Adds those of `sessions` that descend from a selected one, and settles which belong to a
+    /// selected project. Views do this themselves. Without it, a filter knows only the subagents that
+    /// a selected session itself started, and takes each call's folder for its project.
     #[must_use]
     pub fn with_subagents(mut self, sessions: &[SessionInfo]) -> Self {
         for condition in self.conditions.iter_mut().filter(|it| it.subject == Subject::Session) {
             condition.subagents = Some(Arc::new(descendants(condition, sessions)));
+        }
+        for condition in self.conditions.iter_mut().filter(|it| it.subject == PROJECT) {
+            condition.members = Some(Arc::new(members(condition, sessions)));
         }
         self
     }
@@ -64,14 +71,17 @@ impl Filter {
     /// # Errors
     /// If the history cannot be read.
     pub fn with_subagents_in<H: History>(self, history: &H) -> Result<Self, H::Error> {
-        if !self.lacks_subagents() {
+        if !self.needs_sessions() {
             return Ok(self);
         }
         Ok(self.with_subagents(&history.sessions_in(Scope::All)?))
     }
 
-    fn lacks_subagents(&self) -> bool {
-        self.conditions.iter().any(|it| it.subject == Subject::Session && it.subagents.is_none())
+    pub(crate) fn needs_sessions(&self) -> bool {
+        self.conditions.iter().any(|it| {
+            it.subject == Subject::Session && it.subagents.is_none()
+                || it.subject == PROJECT && it.members.is_none()
+        })
     }
 
     fn agents(&mut self) -> impl Iterator<Item = &mut Pattern> {
@@ -107,4 +117,21 @@ fn descendants(of: &Condition, sessions: &[SessionInfo]) -> HashMap<String, Hash
         found.entry(harness.clone()).or_default().insert(session.clone());
     }
     found
+}
+
+/// A path also means the project that it lies in, or is a clone or a worktree of.
+fn members(of: &Condition, sessions: &[SessionInfo]) -> HashMap<String, HashMap<String, bool>> {
+    let projects = Projects::of(sessions);
+    let typed = of.any_of.iter().filter_map(|pattern| match pattern {
+        Pattern::Like(path) | Pattern::Exactly(Some(path)) => Some(projects.containing(path)),
+        Pattern::Exactly(None) => None,
+    });
+    let meant: Vec<_> = typed.map(Some).collect();
+    let mut members = HashMap::<_, HashMap<_, _>>::new();
+    for info in sessions {
+        let project = projects.of_session(info);
+        let is_member = meant.contains(&project) || of.allows(project.as_deref());
+        members.entry(info.harness.clone()).or_default().insert(info.session.clone(), is_member);
+    }
+    members
 }

@@ -40,8 +40,13 @@ impl GroupTally {
 impl Tally for GroupTally {
     type View = Vec<GroupRow>;
 
+    fn shows_projects(&self) -> bool {
+        self.0.shows_projects()
+    }
+
     fn add(&mut self, analyst: &Analyst, session: &[Call]) {
-        self.0.add(analyst, session);
+        // Not its `add`, which would mark the days that the filter cuts.
+        analyst.assess(session, |_, call, found| self.0.record(&analyst.time_zone, call, &found));
     }
 
     fn merge(self, other: Self) -> Self {

@@ -51,6 +51,10 @@ impl LatestTally {
 impl Tally for LatestTally {
     type View = Option<Latest>;
 
+    fn shows_projects(&self) -> bool {
+        false
+    }
+
     fn add(&mut self, analyst: &Analyst, session: &[Call]) {
         let session = &session[..session.partition_point(|it| it.occurred_at_ms <= self.future_ms)];
         let last = session.iter().rfind(|call| analyst.selects(call));

@@ -101,13 +101,12 @@ impl Overview {
     /// What the figures leave out, a sentence each.
     pub fn caveats(&self) -> Vec<String> {
         let unpriced = self.models.iter().filter(|(_, totals)| totals.cost.unpriced() > 0);
-        let mut caveats: Vec<_> = unpriced
-            .map(|(model, totals)| {
-                let model = model.as_deref().unwrap_or("no model named");
-                let steps = counted(totals.cost.unpriced(), "step");
-                format!("Unpriced: {model}, {} tokens in {steps}.", tokens(totals.unpriced_tokens))
-            })
-            .collect();
+        let mut caveats = self.totals.omissions.sentences();
+        caveats.extend(unpriced.map(|(model, totals)| {
+            let model = model.as_deref().unwrap_or("no model named");
+            let steps = counted(totals.cost.unpriced(), "step");
+            format!("Unpriced: {model}, {} tokens in {steps}.", tokens(totals.unpriced_tokens))
+        }));
         let losses = self.totals.losses;
         if losses.waste.unpriced() > 0 {
             let breaks = counted(losses.waste.unpriced(), "break");

@@ -120,6 +120,8 @@ pub struct PeriodTally {
     by: Vec<Field>,
     rows: BTreeMap<RowKey, Totals>,
     run: Option<Run>,
+    /// The periods in which the filter starts or ends, as the start and hour of their rows.
+    cut: Option<Vec<(Date, Option<u8>)>>,
 }
 
 /// The start, hour and group of a [`PeriodRow`].
@@ -135,7 +137,7 @@ struct Run {
 impl PeriodTally {
     /// An empty tally.
     pub fn new(period: Period, by: &[Field]) -> Self {
-        Self { period, by: by.to_vec(), rows: BTreeMap::new(), run: None }
+        Self { period, by: by.to_vec(), rows: BTreeMap::new(), run: None, cut: None }
     }
 
     pub(super) fn record(&mut self, zone: &TimeZone, call: &Call, assessment: &Assessment) {
@@ -147,18 +149,31 @@ impl PeriodTally {
         {
             return row.totals.record(call, assessment);
         }
+        let group = group().map(|value| value.map(str::to_owned)).collect();
+        let ((start, hour), end_ms) = self.period_at(zone, at_ms);
+        let mut row = PeriodRow { start, hour, group, totals: Totals::default() };
+        row.totals.record(call, assessment);
+        row.totals.omissions.is_period_cut =
+            self.cut.iter().flatten().any(|&it| it == (start, hour));
+        self.end_run();
+        self.run = Some(Run { span_ms: at_ms..end_ms, row });
+    }
+
+    /// The start and hour of a moment's period, and a later moment up to which it stays the same.
+    fn period_at(&self, zone: &TimeZone, at_ms: u64) -> ((Date, Option<u8>), u64) {
         let is_hourly = self.period == Period::Hour;
         let (local, end_ms) =
             local_time(zone, at_ms, if is_hourly { HOUR_MS } else { 24 * HOUR_MS });
-        let mut row = PeriodRow {
-            start: self.period.start(local.date()),
-            hour: is_hourly.then_some(local.hour() as u8),
-            group: group().map(|value| value.map(str::to_owned)).collect(),
-            totals: Totals::default(),
-        };
-        row.totals.record(call, assessment);
-        self.end_run();
-        self.run = Some(Run { span_ms: at_ms..end_ms, row });
+        ((self.period.start(local.date()), is_hourly.then_some(local.hour() as u8)), end_ms)
+    }
+
+    fn periods_cut_by(&self, analyst: &Analyst) -> Vec<(Date, Option<u8>)> {
+        let period = |at_ms| self.period_at(&analyst.time_zone, at_ms).0;
+        let bounds = [analyst.filter.since_ms, analyst.filter.until_ms].into_iter().flatten();
+        bounds
+            .filter(|&at_ms| at_ms > 0 && period(at_ms - 1) == period(at_ms))
+            .map(period)
+            .collect()
     }
 
     fn end_run(&mut self) {
@@ -181,7 +196,14 @@ fn local_time(zone: &TimeZone, at_ms: u64, unit_ms: u64) -> (DateTime, u64) {
 impl Tally for PeriodTally {
     type View = Vec<PeriodRow>;
 
+    fn shows_projects(&self) -> bool {
+        self.by.contains(&Field::Project)
+    }
+
     fn add(&mut self, analyst: &Analyst, session: &[Call]) {
+        if self.cut.is_none() {
+            self.cut = Some(self.periods_cut_by(analyst));
+        }
         analyst.assess(session, |_, call, found| self.record(&analyst.time_zone, call, &found));
     }
 

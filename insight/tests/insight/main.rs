@@ -7,6 +7,7 @@ mod causes;
 mod findings;
 mod laws;
 mod prices;
+mod projects;
 mod selection;
 mod session;
 mod views;

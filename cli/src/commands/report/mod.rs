@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use jiff::tz::TimeZone;
 use stepfeed_insight::wording::{LIST_PRICES, thousands, tokens};
-use stepfeed_insight::{Overview, OverviewTally};
+use stepfeed_insight::{History, Overview, OverviewTally};
 use stepfeed_server::overview_html;
 
 pub(super) use self::advice::write_advice;
@@ -35,7 +35,9 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     let context = &Context::new(args.options)?;
     let analyst = context.analyst()?;
     let status = context.update()?;
-    let overview = analyst.view_of(&*context.feed, &OverviewTally::default())?;
+    let mut overview = analyst.view_of(&*context.feed, &OverviewTally::default())?;
+    // A total of no calls at all can be partial too.
+    overview.totals.omissions |= context.feed.unread()?.into();
     let is_written = match context.format {
         Format::Html => write_html(&overview_html(&analyst, &overview)).map(|()| true)?,
         format => records::write(format, &overview)?,

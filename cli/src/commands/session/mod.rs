@@ -94,8 +94,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
     let context = &Context::new(args.options)?;
-    let analyst = context.analyst()?;
-    let status = context.update()?;
+    let (analyst, status) = (context.analyst()?, context.update()?);
     let tree = analyst.view_of(&*context.feed, &SessionTally::default())?;
     if tree.rows.is_empty() {
         context.explain_no_steps()?;
@@ -103,6 +102,8 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     let session = tree.find(args.id.trim())?;
     let subagents = tree.subagents(session);
     let calls = context.feed.calls(&session.labels.harness, &session.labels.session)?;
+    let analyst = analyst.ready_for(&*context.feed)?;
+    let calls = analyst.settle(&calls);
     let timeline = Timeline::new(&analyst, &calls);
 
     let records = timeline.entries.iter().map(CallRecord::from);
