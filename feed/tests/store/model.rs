@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use proptest::option::weighted;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use stepfeed_contract::{Cursor, LatestRows, ReadRequest, StepRow, Tokens, judge_session};
 use stepfeed_feed::Feed;
 use stepfeed_harnesses::{Call, Labels};
@@ -63,7 +62,7 @@ fn read_on(feed: &Feed, after: &mut Option<Cursor>) -> Vec<StepRow> {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 40, rng_seed: RngSeed::Fixed(4), failure_persistence: None, max_shrink_iters: 50,
+        cases: 40, failure_persistence: None, max_shrink_iters: 50,
         ..ProptestConfig::default()
     })]
 
