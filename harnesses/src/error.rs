@@ -29,8 +29,8 @@ pub enum ReadError {
     /// An agent's database was locked, or changed under every try, for several seconds.
     #[error("the database is busy; it will be read again on the next run")]
     Busy,
-    /// A Zoo Code or Roo Code task was refused.
-    #[cfg(feature = "zoo-code")]
+    /// A task of Zoo Code or a relative was refused.
+    #[cfg(feature = "tasks")]
     #[error(transparent)]
     Zoo(#[from] stepfeed_zoo_adapter::Error),
 }
@@ -39,7 +39,7 @@ impl ReadError {
     /// Whether [`skip_unknown_kinds`](crate::ReadOptions::skip_unknown_kinds) would get past it.
     pub fn is_unknown_kind(&self) -> bool {
         match self {
-            #[cfg(feature = "zoo-code")]
+            #[cfg(feature = "tasks")]
             Self::Zoo(stepfeed_zoo_adapter::Error::UnknownKind { .. }) => true,
             _ => false,
         }

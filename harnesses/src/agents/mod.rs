@@ -21,8 +21,12 @@ mod copilot;
 mod gemini;
 #[cfg(feature = "goose")]
 mod goose;
+#[cfg(feature = "kilo")]
+mod kilo;
 #[cfg(feature = "kimi")]
 mod kimi;
+#[cfg(feature = "openclaw")]
+mod openclaw;
 #[cfg(feature = "opencode")]
 mod opencode;
 #[cfg(feature = "pi")]
@@ -30,6 +34,8 @@ mod pi;
 #[cfg(feature = "qwen")]
 mod qwen;
 mod registry;
+#[cfg(feature = "tasks")]
+mod tasks;
 #[cfg(feature = "zoo-code")]
 mod zoo_code;
 
@@ -120,6 +126,17 @@ impl Claim {
 /// Whether a path's last component ends in one of these.
 fn ends_in(below_root: &[&str], endings: &[&str]) -> bool {
     below_root.last().is_some_and(|name| endings.iter().any(|ending| name.ends_with(ending)))
+}
+
+/// The folders in `folder` whose names begin with `prefix`, sorted.
+fn subfolders(folder: &Path, prefix: &str) -> Vec<PathBuf> {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let named =
+        entries.filter(|it| it.file_name().as_encoded_bytes().starts_with(prefix.as_bytes()));
+    let mut folders: Vec<_> =
+        named.map(|entry| entry.path()).filter(|path| path.is_dir()).collect();
+    folders.sort();
+    folders
 }
 
 /// `name:1:2`, several times faster than `format!` makes it.

@@ -32,13 +32,15 @@ macro_rules! known_agents {
 pub const KNOWN_AGENTS: &[KnownAgent] = known_agents! {
     "claude-code", "Claude Code", "claude-code" =>
         [super::claude_code::ClaudeCode::Command, super::claude_code::ClaudeCode::Desktop];
-    "cline", "Cline", "cline" => [super::cline::ClineSessions];
+    "cline", "Cline", "cline" => [super::cline::ClineSessions, super::cline::ClineTasks];
     "codex", "Codex", "codex" => [super::codex::Codex];
     "copilot", "Copilot CLI", "copilot" => [super::copilot::Copilot];
     "gemini", "Gemini CLI", "gemini" => [super::gemini::Gemini];
     "goose", "Goose", "goose" => [super::goose::Goose];
+    "kilo", "Kilo Code", "kilo" => [super::kilo::KiloDatabase, super::kilo::KiloTasks];
     "kimi", "Kimi", "kimi" => [super::kimi::KimiCli, super::kimi::KimiCode];
     "omp", "omp", "pi" => [];
+    "openclaw", "OpenClaw", "openclaw" => [super::openclaw::OpenClaw];
     "opencode", "opencode", "opencode" => [super::opencode::Opencode];
     "pi", "pi", "pi" => [super::pi::Pi];
     "qwen", "Qwen Code", "qwen" => [super::qwen::Qwen];

@@ -142,4 +142,10 @@ impl Document {
     ) -> Result<Record, String> {
         parse(trim(&self.json), &mut self.spare)
     }
+
+    pub(crate) fn parse_list<'a, Record: Deserialize<'a> + Default>(
+        &'a mut self,
+    ) -> Result<List<Record>, String> {
+        parse_value(trim(&self.json), &mut self.spare)
+    }
 }

@@ -39,6 +39,13 @@ pub(crate) struct Cursor {
     rows: u64,
 }
 
+impl Cursor {
+    /// `None` before the first row.
+    pub(crate) fn rowid(&self) -> Option<i64> {
+        self.identity.map(|_| self.rowid)
+    }
+}
+
 impl Snapshot<'_> {
     /// `None` if there is no such table. A column that it lacks reads as NULL, and one with
     /// parentheses is an expression.
@@ -61,12 +68,13 @@ impl Snapshot<'_> {
         Ok((!present.is_empty()).then_some(table))
     }
 
-    pub(crate) fn lookup<T>(
-        &self,
+    pub(crate) fn lookup<'a, T>(
+        &'a self,
         name: &'static str,
         columns: &[&'static str],
-        convert: fn(&Row) -> T,
-    ) -> rusqlite::Result<Lookup<'_, T>> {
+        convert: impl Fn(&Row) -> T + 'a,
+    ) -> rusqlite::Result<Lookup<'a, T>> {
+        let convert = Box::new(convert);
         Ok(Lookup { table: self.table(name, columns)?, convert, known: HashMap::new() })
     }
 }
@@ -147,7 +155,7 @@ impl Table<'_> {
 /// The rows of a table by their `id`, each fetched and converted once.
 pub(crate) struct Lookup<'a, T> {
     table: Option<Table<'a>>,
-    convert: fn(&Row) -> T,
+    convert: Box<dyn Fn(&Row) -> T + 'a>,
     known: HashMap<String, T>,
 }
 

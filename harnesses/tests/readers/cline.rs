@@ -6,6 +6,60 @@ use stepfeed_harnesses::Event;
 use crate::scratch::Scratch;
 use crate::support::T0;
 
+const TASK: &str = ".cline/data/tasks/7/ui_messages.json";
+
+fn request(ts: u64, tokens_in: u64) -> Value {
+    let usage =
+        json!({"tokensIn": tokens_in, "tokensOut": 5, "cacheWrites": 100, "cacheReads": 700});
+    json!({"ts": ts, "type": "say", "say": "api_req_started", "text": usage.to_string()})
+}
+
+#[test]
+fn the_provider_and_the_day_decide_whether_a_tasks_input_has_the_cache() {
+    let (june_2025, august_2025) = (1_750_809_600_000, 1_755_115_755_000);
+    for (provider, model, ts, tokens_in, prompt) in [
+        ("openai", "gpt", T0, 900, 900),
+        ("openai", "gpt", T0, 799, 1_599),
+        ("openai-native", "gpt", T0, 900, 1_700),
+        ("anthropic", "claude", T0, 900, 1_700),
+        ("openrouter", "claude", june_2025 - 1, 900, 900),
+        ("openrouter", "claude", june_2025, 900, 1_700),
+        ("cline", "google/gemini", june_2025 - 1, 900, 900),
+        ("cline", "google/gemini", june_2025, 900, 1_700),
+        ("cline", "claude", august_2025 - 1, 900, 900),
+        ("cline", "claude", august_2025, 900, 1_700),
+    ] {
+        let mut message = request(ts, tokens_in);
+        message["modelInfo"] = json!({"providerId": provider, "modelId": model});
+        let scratch = Scratch::new();
+        scratch.write(TASK, json!([message, {"type": "say", "say": "hook_status"}]).to_string());
+        assert_eq!(scratch.rows()[0].prompt, prompt, "{provider} {model} {ts}");
+        assert_eq!(scratch.skipped(), [""; 0]);
+    }
+}
+
+#[test]
+fn an_older_task_has_its_settings_and_project_in_other_files() {
+    let scratch = Scratch::new();
+    scratch.write(TASK, json!([1, 20, 30].map(|at| request(T0 + at, 900))).to_string());
+    assert_eq!(scratch.rows()[0].prompt, 1_700);
+
+    let usage =
+        |at, provider, mode| json!({"ts": T0 + at, "model_provider_id": provider, "mode": mode});
+    let metadata =
+        json!({"model_usage": [usage(5, "openai", "act"), usage(30, "bedrock", "plan")]});
+    scratch.write(".cline/data/tasks/7/task_metadata.json", metadata.to_string());
+    let history = json!([{"id": "7", "cwdOnTaskInitialization": "/src/shop"}]);
+    scratch.write(".cline/data/state/taskHistory.json", history.to_string());
+    let calls = scratch.calls();
+    assert_eq!(Vec::from_iter(calls.iter().map(|it| it.tokens.prompt())), [900, 900, 1_700]);
+    assert!(
+        calls[2].events.contains(Event::ModeChanged)
+            && !calls[1].events.contains(Event::ModeChanged)
+    );
+    assert_eq!(calls[0].labels.project.as_deref(), Some("/src/shop"));
+}
+
 fn reply(id: &str, at: u64) -> Value {
     let (info, metrics) = (json!({"provider": "anthropic"}), json!({"inputTokens": 900}));
     json!({"id": id, "role": "assistant", "ts": T0 + at, "modelInfo": info, "metrics": metrics})

@@ -1,9 +1,11 @@
 //! Cline, which has two stores in use: sessions, and the classic tasks that Roo Code inherited.
 
+mod classic;
 mod sessions;
 
 use std::path::PathBuf;
 
+pub(super) use self::classic::ClineTasks;
 pub(super) use self::sessions::ClineSessions;
 use crate::Home;
 

@@ -18,8 +18,13 @@ pub(super) struct Codex;
 
 impl Agent for Codex {
     fn roots(&self, home: &Home) -> Vec<(&'static str, PathBuf)> {
-        let folder = home.overridden_or("CODEX_HOME", ".codex");
-        ["sessions", "archived_sessions"].map(|name| (HARNESS, folder.join(name))).into()
+        let folders = std::iter::once(home.overridden_or("CODEX_HOME", ".codex"));
+        #[cfg(feature = "openclaw")]
+        let folders = folders.chain(super::openclaw::codex_homes(home));
+        let roots = |folder: PathBuf| {
+            ["sessions", "archived_sessions"].map(|it| (HARNESS, folder.join(it)))
+        };
+        folders.flat_map(roots).collect()
     }
 
     fn is_source(&self, below_root: &[&str]) -> bool {

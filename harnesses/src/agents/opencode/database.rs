@@ -9,7 +9,8 @@ use rusqlite::{Params, Row};
 use serde::{Deserialize, Serialize};
 
 use super::events::{LastCall, Parts};
-use super::message::{Layout, Message, Part, Session, Stored};
+use super::message::{Layout, Message, Part, Product, Session, Stored};
+use super::own_cost::Subagents;
 use crate::ReadError;
 use crate::json::{self, finder};
 use crate::output::Output;
@@ -43,17 +44,18 @@ const GENERATIONS: [Generation; 2] = [
     },
 ];
 
-pub(super) fn has_messages(path: &Path, head: &[u8]) -> bool {
+pub(crate) fn has_messages(path: &Path, head: &[u8]) -> bool {
     let has = |sessions, messages| sqlite::has_tables(path, head, &[sessions, messages]);
     GENERATIONS.iter().any(|it| it.sessions.iter().any(|sessions| has(sessions, it.messages)))
 }
 
-pub(super) fn read(path: &Path, out: &mut Output) -> Result<(), ReadError> {
-    sqlite::read(path, Database::default(), out)
+pub(crate) fn read(path: &Path, product: Product, out: &mut Output) -> Result<(), ReadError> {
+    sqlite::read(path, Database { product, ..Database::default() }, out)
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Database {
+    product: Product,
     progress: [Progress; GENERATIONS.len()],
     reported_tables: Vec<String>,
 }
@@ -72,7 +74,7 @@ struct Progress {
 impl PageReader for Database {
     fn read_page(&mut self, database: &Snapshot, out: &mut Output) -> rusqlite::Result<Next> {
         for (generation, progress) in GENERATIONS.iter().zip(&mut self.progress) {
-            let next = generation.read_page(database, progress, out)?;
+            let next = generation.read_page(database, self.product, progress, out)?;
             if next != Next::End {
                 return Ok(next);
             }
@@ -99,6 +101,7 @@ impl Generation {
     fn read_page(
         &self,
         database: &Snapshot,
+        product: Product,
         progress: &mut Progress,
         out: &mut Output,
     ) -> rusqlite::Result<Next> {
@@ -107,6 +110,7 @@ impl Generation {
         let Some(messages) = database.table(self.messages, &message_columns)? else {
             return Ok(Next::End);
         };
+        let session = move |row: &Row| session(row, product);
         let sessions =
             self.sessions.iter().map(|it| database.lookup(it, SessionRow::NAMES, session));
         let sessions = sessions.collect::<rusqlite::Result<_>>()?;
@@ -116,6 +120,8 @@ impl Generation {
         *has_reread_open = true;
 
         let mut page = Page {
+            product,
+            subagents: (product == Product::Kilo).then(|| Subagents::new(database)).transpose()?,
             layout: self.layout,
             table: self.messages,
             messages: &messages,
@@ -133,6 +139,8 @@ impl Generation {
 }
 
 struct Page<'a> {
+    product: Product,
+    subagents: Option<Subagents<'a>>,
     layout: Layout,
     table: &'static str,
     messages: &'a Table<'a>,
@@ -176,19 +184,27 @@ impl Page<'_> {
         }
 
         let mut spare = json::Spare::default();
-        let message: Message<'_> = match json::parse(data, &mut spare) {
+        let mut message: Message<'_> = match json::parse(data, &mut spare) {
             Ok(message) => message,
             Err(reason) => {
                 out.into_iter().for_each(|out| out.skip(format_args!("message {id}"), &reason));
                 return Ok(());
             }
         };
+        let ends_of_calls = || parts(self.parts.as_ref(), id).unwrap_or_default();
+        if let Some(subagents) = self.subagents.as_mut().filter(|_| out.is_some()) {
+            subagents.keep_own_cost(session_id, &mut message, ends_of_calls);
+        }
         let mut found = self.sessions.iter_mut().map(|table| table.get(session_id));
         let unlisted;
         let session = match found.find(|it| !it.as_ref().is_ok_and(|it| it.id.is_empty())) {
             Some(session) => session?,
             None => {
-                unlisted = Session { id: session_id.to_owned(), ..Session::default() };
+                unlisted = Session {
+                    product: self.product,
+                    id: session_id.to_owned(),
+                    ..Session::default()
+                };
                 &unlisted
             }
         };
@@ -203,9 +219,7 @@ impl Page<'_> {
         if stored.is_open() {
             self.open.push(id.to_owned());
         }
-        if let Err(reason) =
-            stored.calls(lead, || parts(self.parts.as_ref(), id).unwrap_or_default(), out)
-        {
+        if let Err(reason) = stored.calls(lead, ends_of_calls, out) {
             out.skip(format_args!("message {id}"), reason);
         }
         Ok(())
@@ -245,9 +259,10 @@ fn visit_data(parts: &Table, clauses: &str, parameters: impl Params, visit: &mut
 
 sqlite::columns!(SessionRow { id, version, time_created, directory, parent_id });
 
-fn session(row: &Row) -> Session {
+fn session(row: &Row, product: Product) -> Session {
     let owned = |column| text(row, column).map(str::to_owned);
     Session {
+        product,
         id: owned(SessionRow::id).unwrap_or_default(),
         version: owned(SessionRow::version),
         created_ms: whole(row, SessionRow::time_created),

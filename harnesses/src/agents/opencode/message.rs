@@ -1,11 +1,11 @@
 //! What an opencode message means, in every layout and version.
 
 use std::borrow::Borrow;
+use std::ops::RangeInclusive;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use stepfeed_contract::Tokens;
 
-use super::HARNESS;
 use super::events::{LastCall, Lead, Parts, Reply};
 use crate::agents::{ABANDONED_AFTER_MS, release};
 use crate::json::{Count, Flag, Number, Object, Text, Time};
@@ -19,6 +19,23 @@ const FIRST_WITH_NET_OUTPUT: [u32; 3] = [1, 3, 16];
 /// These left Anthropic's cached tokens inside `input`.
 const WITH_GROSS_ANTHROPIC_INPUT: [[u32; 3]; 2] = [[1, 3, 4], [1, 3, 5]];
 
+/// Who wrote a message.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Product {
+    #[default]
+    Opencode,
+    Kilo,
+}
+
+impl Product {
+    pub(crate) const fn harness(self) -> &'static str {
+        match self {
+            Self::Opencode => "opencode",
+            Self::Kilo => "kilo",
+        }
+    }
+}
+
 /// Each upgrade copies the layout before it. They are listed from the most faithful.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Layout {
@@ -31,6 +48,7 @@ pub(super) enum Layout {
 
 #[derive(Default)]
 pub(super) struct Session {
+    pub product: Product,
     pub id: String,
     /// The version that created it.
     pub version: Option<String>,
@@ -55,6 +73,7 @@ pub(super) struct SessionRecord<'a> {
 impl SessionRecord<'_> {
     pub(super) fn session(&self, known_id: Option<&str>) -> Session {
         Session {
+            product: Product::Opencode,
             id: known_id.or(self.id.get()).unwrap_or_default().to_owned(),
             version: self.version.owned(),
             created_ms: self.time.created.ms(),
@@ -89,7 +108,14 @@ pub(super) struct Message<'a> {
     summary: Flag,
     path: Object<Paths<'a>>,
     tokens: Object<Usage>,
-    cost: Number,
+    pub cost: Number,
+}
+
+impl Message<'_> {
+    /// From the request until its tools had ended.
+    pub(super) fn span_ms(&self) -> RangeInclusive<u64> {
+        self.time.created.ms().unwrap_or(0)..=self.time.completed.ms().unwrap_or(u64::MAX)
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -150,7 +176,7 @@ pub(super) struct PartRecord<'a> {
 pub(super) struct Part<Counts = Usage> {
     id: String,
     usage: Counts,
-    cost: Number,
+    pub cost: Number,
 }
 
 impl Part {
@@ -274,7 +300,7 @@ impl Stored<'_> {
         lead: Lead,
     ) -> Draft<'_> {
         let Self { message, session, .. } = *self;
-        let at_ms = message.time.created.ms();
+        let (harness, at_ms) = (session.product.harness(), message.time.created.ms());
         let model = message.model_id.get().or(message.model.id.get());
         // A fork copies messages under new ids, into a session that is younger than they are.
         let forked_at_ms = session.created_ms.filter(|&created| at_ms < Some(created));
@@ -282,7 +308,7 @@ impl Stored<'_> {
         let root = message.path.root.get().filter(|&root| root != "/");
         let variant = message.variant.get().or(message.model.variant.get());
         Draft {
-            key: key(&[HARNESS, model.unwrap_or_default()], &[at_ms.unwrap_or(0), from_end]),
+            key: key(&[harness, model.unwrap_or_default()], &[at_ms.unwrap_or(0), from_end]),
             rank: Rank {
                 session_started_ms: forked_at_ms.unwrap_or(0),
                 missing_facts: session.created_ms.is_none().into(),
@@ -298,7 +324,7 @@ impl Stored<'_> {
             at_ms,
             kind: if self.is_summary() { CallKind::Summary } else { CallKind::Turn },
             labels: Labels {
-                harness: HARNESS,
+                harness,
                 session: &session.id,
                 parent_session: session.parent.as_deref(),
                 project: root.or(message.path.cwd.get()).or(session.directory.as_deref()),
@@ -324,6 +350,8 @@ impl Stored<'_> {
             [usage.input, usage.output, usage.reasoning, usage.cache.read, usage.cache.write]
                 .map(Count::or_zero);
         let version = match self.session.version.as_deref().and_then(release) {
+            // Its numbers are its own.
+            _ if self.session.product == Product::Kilo => None,
             None if self.layout == Layout::ProjectFiles => Some([0, 5, 0]),
             version => version,
         };

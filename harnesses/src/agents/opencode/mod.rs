@@ -1,28 +1,27 @@
 //! opencode: JSON files in old versions, and a SQLite database in new ones.
 
-mod database;
+pub(super) mod database;
 mod events;
 mod export;
 mod files;
 mod message;
+mod own_cost;
 
 use std::path::{Path, PathBuf};
 
+pub(super) use self::message::Product;
 use super::{Agent, Claim, Folder};
 use crate::output::Output;
 use crate::{Home, ReadError, ReadOptions, Source, file, sqlite};
 
-const HARNESS: &str = "opencode";
+const HARNESS: &str = Product::Opencode.harness();
 
 #[derive(Debug)]
 pub(super) struct Opencode;
 
 impl Agent for Opencode {
     fn roots(&self, home: &Home) -> Vec<(&'static str, PathBuf)> {
-        let data = home.overridden_or("XDG_DATA_HOME", ".local/share").join(HARNESS);
-        let database = home.variable("OPENCODE_DB").filter(|&name| name != ":memory:");
-        let database = database.map(|name| data.join(name));
-        [Some(data), database].into_iter().flatten().map(|root| (HARNESS, root)).collect()
+        roots(home, HARNESS, "OPENCODE_DB")
     }
 
     fn folder(&self, below_root: &[&str]) -> Folder {
@@ -62,7 +61,7 @@ impl Agent for Opencode {
     }
 
     fn version(&self) -> u32 {
-        4
+        5
     }
 
     fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
@@ -73,7 +72,19 @@ impl Agent for Opencode {
         } else if path.is_dir() || extension == "json" {
             files::read(path, out)
         } else {
-            database::read(path, out)
+            database::read(path, Product::Opencode, out)
         }
     }
+}
+
+/// The data folder, and the database that `variable` names.
+pub(super) fn roots(
+    home: &Home,
+    harness: &'static str,
+    variable: &str,
+) -> Vec<(&'static str, PathBuf)> {
+    let data = home.overridden_or("XDG_DATA_HOME", ".local/share").join(harness);
+    let database = home.variable(variable).filter(|&name| name != ":memory:");
+    let database = database.map(|name| data.join(name));
+    [Some(data), database].into_iter().flatten().map(|root| (harness, root)).collect()
 }

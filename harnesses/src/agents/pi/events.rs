@@ -14,7 +14,7 @@ const PRUNINGS_KEPT: usize = 256;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Happenings {
-    pending: Events,
+    pub pending: Events,
     /// A hash of the latest entry's id. Entries form a tree, and another parent is a jump.
     leaf: Option<u64>,
     /// When results were pruned that no call has gone without yet. omp marks them in place.

@@ -8,16 +8,16 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use self::record::Entry;
-use self::session::Session;
-use super::{Agent, Claim, ends_in};
+pub(super) use self::record::Entry;
+pub(super) use self::session::{Product, Session};
+use super::{Agent, Claim, ends_in, subfolders};
 use crate::error::UnusablePlace;
 use crate::json::{self, Document, Text};
 use crate::output::Output;
 use crate::{Home, ReadError, ReadOptions, Source, file, lines};
 
-const PI: &str = "pi";
-const OMP: &str = "omp";
+const PI: &str = Product::Pi.harness();
+const OMP: &str = Product::Omp.harness();
 const SETTINGS_FILE: &str = "settings.json";
 
 #[derive(Debug)]
@@ -32,10 +32,7 @@ impl Agent for Pi {
 
         let omp = home.folder().join(home.variable("PI_CONFIG_DIR").unwrap_or(".omp".as_ref()));
         let data = home.overridden_or("XDG_DATA_HOME", ".local/share").join(OMP);
-        let profiles = |folder: &Path| {
-            let entries = folder.join("profiles").read_dir().into_iter().flatten().flatten();
-            entries.map(|profile| profile.path())
-        };
+        let profiles = |folder: &Path| subfolders(&folder.join("profiles"), "").into_iter();
         let omp = [omp.join("agent"), data.clone()]
             .into_iter()
             .chain(profiles(&omp).map(|profile| profile.join("agent")))
@@ -74,9 +71,10 @@ impl Agent for Pi {
     fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
         let (stem, is_omp) = (file::stem(&source.path), source.harness == OMP);
         let parent = is_omp.then(|| parent_session(&source.path)).flatten();
+        let product = if is_omp { Product::Omp } else { Product::Pi };
         lines::read(
             &source.path,
-            Session::new(is_omp, id_in_name(stem).unwrap_or(stem), parent),
+            Session::new(product, id_in_name(stem).unwrap_or(stem), parent),
             out,
         )
     }
@@ -97,6 +95,10 @@ fn configured_sessions(home: &Home, agent: &Path) -> Option<PathBuf> {
     let mut settings = Document::read_or_empty(&agent.join(SETTINGS_FILE));
     let Settings { session_dir } = settings.parse().ok()?;
     session_dir.get().map(|folder| home.expand(Path::new(folder)))
+}
+
+pub(super) fn has_header(head: &[u8]) -> bool {
+    first_entries(head).any(|(_, entry)| entry.r#type.is("session"))
 }
 
 /// The entries on the first two lines, one of which is the header.

@@ -30,11 +30,14 @@ pub(crate) struct Entry<'a> {
     pub provider: Text<'a>,
     pub model: Text<'a>,
     pub usage: Rare<Usage>,
+    /// The kind and content of an extension's own note.
+    pub custom_type: Text<'a>,
+    pub data: Option<&'a RawValue>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(super) struct Message<'a> {
+pub(crate) struct Message<'a> {
     #[serde(borrow)]
     pub role: Text<'a>,
     pub provider: Text<'a>,
@@ -55,12 +58,21 @@ pub(super) struct Message<'a> {
     pub sections: Object<BTreeMap<String, IgnoredAny>>,
     pub tools_added: List<Block<'a>>,
     pub tools_removed: List<Block<'a>>,
+    pub api: Text<'a>,
+    #[serde(rename = "__openclaw")]
+    pub openclaw: Rare<OpenClawNotes>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct OpenClawNotes {
+    pub mirror_identity: Option<IgnoredAny>,
 }
 
 /// A block of a message's content, or a tool's definition.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Block<'a> {
+pub(crate) struct Block<'a> {
     #[serde(borrow)]
     pub r#type: Text<'a>,
     pub name: Text<'a>,
@@ -68,21 +80,21 @@ pub(super) struct Block<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Details<'a> {
+pub(crate) struct Details<'a> {
     #[serde(borrow)]
     pub results: List<Child<'a>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Child<'a> {
+pub(crate) struct Child<'a> {
     #[serde(borrow)]
     pub messages: List<Message<'a>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(super) struct Usage {
+pub(crate) struct Usage {
     pub input: Count,
     pub cache_read: Count,
     pub cache_write: Count,
@@ -96,14 +108,14 @@ pub(super) struct Usage {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Lifetimes {
+pub(crate) struct Lifetimes {
     pub ephemeral5m: Count,
     pub ephemeral1h: Count,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(super) struct Cost {
+pub(crate) struct Cost {
     pub total: Number,
     pub total_from_provider: Flag,
 }

@@ -4,17 +4,36 @@ use serde::{Deserialize, Serialize};
 
 use super::events::Happenings;
 use super::record::{Entry, Message, Usage};
-use super::{OMP, PI};
+use crate::agents::numbered;
 use crate::json::{self, Count, finder, head};
 use crate::lines::LineReader;
 use crate::output::{Draft, Output, Skip, is_used};
 use crate::sighting::key;
 use crate::unknown_usage::NO_RULE;
-use crate::{CallKind, Event, Labels, Rank};
+use crate::{CallKind, Event, Events, Labels, Rank};
+
+/// Who wrote a session.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Product {
+    #[default]
+    Pi,
+    Omp,
+    OpenClaw,
+}
+
+impl Product {
+    pub(crate) const fn harness(self) -> &'static str {
+        match self {
+            Self::Pi => "pi",
+            Self::Omp => "omp",
+            Self::OpenClaw => "openclaw",
+        }
+    }
+}
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Session {
-    is_omp: bool,
+pub(crate) struct Session {
+    product: Product,
     id: String,
     parent: Option<String>,
     project: Option<String>,
@@ -98,14 +117,24 @@ impl LineReader for Session {
 
 impl Session {
     /// `id` stands in if the header is damaged.
-    pub(super) fn new(is_omp: bool, id: &str, parent: Option<String>) -> Self {
-        Self { is_omp, id: id.to_owned(), parent, ..Self::default() }
+    pub(crate) fn new(product: Product, id: &str, parent: Option<String>) -> Self {
+        Self { product, id: id.to_owned(), parent, ..Self::default() }
+    }
+
+    /// The events that the next call will have.
+    pub(crate) fn events(&mut self) -> &mut Events {
+        &mut self.happenings.pending
+    }
+
+    /// Takes an entry that is no call, whatever usage it has.
+    pub(crate) fn pass_over(&mut self, entry: &Entry<'_>) {
+        self.happenings.entry(entry);
     }
 
     /// The labels of this session, or of a side context that has no file of its own.
     fn labels<'a>(&'a self, side: Option<&'a str>) -> Labels<&'a str> {
         Labels {
-            harness: if self.is_omp { OMP } else { PI },
+            harness: self.product.harness(),
             session: side.unwrap_or(&self.id),
             parent_session: side.map_or(self.parent.as_deref(), |_| Some(&self.id)),
             project: self.project.as_deref(),
@@ -120,7 +149,7 @@ impl Session {
         if result.details.results.iter().any(|child| child.messages.len() > 0) {
             return self.subagents(result, draft.order, out);
         }
-        let has_own_files = self.is_omp && result.tool_name.is("task");
+        let has_own_files = self.product == Product::Omp && result.tool_name.is("task");
         if has_own_files || result.usage.get().is_none() {
             return Ok(());
         }
@@ -161,7 +190,10 @@ impl Session {
         draft.labels.finish = message.stop_reason.get();
         draft.labels.effort = message.thinking_level.get().or(draft.labels.effort);
         let step_ref = match (entry_id, message.response_id.get()) {
-            (Some(id), _) if self.is_omp => Some(id.to_owned()),
+            (Some(id), _) if self.product == Product::Omp => Some(id.to_owned()),
+            (Some(id), _) if self.product == Product::OpenClaw => {
+                Some(numbered(id, &[draft.at_ms.unwrap_or(0)]))
+            }
             (_, response) => response.map(|response| ["pi:response:", response].concat()),
         };
         self.call(step_ref, &message.usage, draft, out)
@@ -175,7 +207,7 @@ impl Session {
         draft: Draft<'_>,
         out: &mut Output,
     ) -> Result<(), Skip> {
-        let prefix = if self.is_omp { "" } else { "pi:operation:" };
+        let prefix = if self.product == Product::Pi { "pi:operation:" } else { "" };
         let step_ref = entry.id.get().map(|id| [prefix, id].concat());
         let labels = Labels {
             provider: entry.provider.get(),
