@@ -12,6 +12,7 @@ mod goose;
 mod kilo;
 mod live_database;
 mod openclaw;
+mod pinned;
 mod places;
 mod projects;
 mod qwen;
