@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use stepfeed_contract::Tokens;
 
-use crate::{Events, Labels};
+use crate::{Events, Labels, RateLimits};
 
 /// One model call: the step's wire members, and the facts that a diagnosis needs besides.
 ///
@@ -45,6 +45,8 @@ pub struct Call {
     pub sent_to_last_content_ms: Option<u64>,
     /// The time from the response's first content to its last.
     pub first_to_last_content_ms: Option<u64>,
+    /// The usage limits of the account's plan, where the agent records them.
+    pub rate_limits: Option<Arc<RateLimits>>,
 }
 
 /// What a call was for.
@@ -59,6 +61,8 @@ pub enum CallKind {
     CacheWarm,
     /// A call that left a cost and no counts. It is part of the spend, but never a step.
     CostOnly,
+    /// A request that a usage limit refused. It has no counts and no cost, and is never a step.
+    LimitHit,
 }
 
 impl Call {
@@ -86,7 +90,7 @@ impl Call {
 
     /// Whether the call has token counts, and so a row in the feed.
     pub fn is_step(&self) -> bool {
-        self.kind != CallKind::CostOnly
+        !matches!(self.kind, CallKind::CostOnly | CallKind::LimitHit)
     }
 
     /// Takes from another record of the same call each fact that this one does not know.
@@ -107,6 +111,7 @@ impl Call {
             finished_at_ms,
             sent_to_last_content_ms,
             first_to_last_content_ms,
+            rate_limits,
         } = other;
         if self.labels != *labels {
             let mut filled = Labels::clone(&self.labels);
@@ -121,6 +126,7 @@ impl Call {
         }
         fill(&mut self.request_body_len, request_body_len);
         fill(&mut self.cost_usd, cost_usd);
+        fill(&mut self.rate_limits, rate_limits);
         fill(&mut self.message_id, message_id);
         fill(&mut self.started_at_ms, started_at_ms);
         fill(&mut self.finished_at_ms, finished_at_ms);

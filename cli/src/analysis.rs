@@ -1,12 +1,12 @@
 //! Running an analysis over the store, and saying why one came out empty.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context as _, Result};
 use stepfeed_insight::wording::time;
-use stepfeed_insight::{Analyst, Prices, Tally};
+use stepfeed_insight::{Analyst, Prices, Tally, short_ids};
 
 use crate::context::Context;
 use crate::output::{harness_width, note};
@@ -32,6 +32,13 @@ impl Context {
         let analyst = self.analyst()?;
         let status = self.update()?;
         Ok((analyst.view_of(&*self.feed, empty)?, status))
+    }
+
+    /// The short form of each session's id, by which `stepfeed session` finds it.
+    pub(crate) fn short_ids(&self) -> Result<HashMap<String, String>> {
+        let ids: Vec<_> = self.feed.list_sessions()?.into_iter().map(|it| it.session).collect();
+        let short = short_ids(&Vec::from_iter(ids.iter().map(String::as_str)));
+        Ok(ids.into_iter().zip(short).collect())
     }
 
     /// Says on stderr why there is nothing to show, and what to try.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use stepfeed_call::RateLimits;
 use stepfeed_call::limits::{is_believable, is_believable_cost, is_believable_time};
 
 use crate::position::{Pass, PassReason, Position, SkippedRecord};
@@ -44,6 +45,7 @@ pub(crate) struct Draft<'a> {
     pub labels: Labels<&'a str>,
     pub tokens: Tokens,
     pub cost_usd: Option<f64>,
+    pub rate_limits: Option<Arc<RateLimits>>,
     pub after_compaction: bool,
     pub events: Events,
     pub message_id: Option<&'a str>,
@@ -92,7 +94,7 @@ impl<'a> Output<'a> {
     /// Adds a call. One with no positive count is no step, and is passed over.
     pub(crate) fn call(&mut self, draft: Draft<'_>) -> Result<(), Skip> {
         let mut tokens = draft.tokens;
-        if draft.kind != CallKind::CostOnly && !is_used(&tokens) {
+        if !matches!(draft.kind, CallKind::CostOnly | CallKind::LimitHit) && !is_used(&tokens) {
             return Ok(());
         }
         let believable = |at_ms: &u64| is_believable_time(*at_ms);
@@ -117,6 +119,7 @@ impl<'a> Output<'a> {
             cost_usd: draft.cost_usd.filter(|&cost| is_believable_cost(cost)),
             after_compaction: draft.after_compaction,
             events: draft.events,
+            rate_limits: draft.rate_limits,
             message_id: draft.message_id.map(str::to_owned),
             started_at_ms: draft.started_at_ms.filter(believable),
             finished_at_ms: draft.finished_at_ms.filter(believable),

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use jiff::tz::TimeZone;
-use stepfeed_call::{Call, History, Scope, SessionInfo};
+use stepfeed_call::{Call, CallKind, History, Scope, SessionInfo};
 
 use crate::prices::with_serving_models;
 use crate::{Assessment, Filter, Omissions, Prices, Projects, Tracker};
@@ -201,7 +201,7 @@ impl Analyst {
     }
 
     pub(crate) fn selects(&self, call: &Call) -> bool {
-        self.filter.selects(&call.labels, call.occurred_at_ms)
+        call.kind != CallKind::LimitHit && self.filter.selects(&call.labels, call.occurred_at_ms)
     }
 
     /// Assesses a session, and visits each selected call with its position. Returns the tracker
@@ -213,7 +213,8 @@ impl Analyst {
     ) -> Option<Tracker> {
         let last = session.iter().rposition(|call| self.selects(call))?;
         let mut tracker = Tracker::foreseeing(session).in_zone(self.time_zone.clone());
-        for (index, call) in session.iter().enumerate().take(last + 1) {
+        let calls = session.iter().enumerate().take(last + 1);
+        for (index, call) in calls.filter(|(_, call)| call.kind != CallKind::LimitHit) {
             let rest = session.get(index + 1..).unwrap_or_default();
             let mut assessment = tracker.push_before(&self.prices, call, rest);
             assessment.omissions = self.omissions;

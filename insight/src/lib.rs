@@ -10,6 +10,7 @@ mod diagnosis;
 mod findings;
 mod ids;
 mod levers;
+mod limits;
 mod merge;
 mod money;
 mod omissions;
@@ -31,6 +32,7 @@ pub use cause::{Cause, Part};
 pub use findings::{Finding, FindingKind, FindingSession, Upgrade};
 pub use ids::short_ids;
 pub use jiff::tz::TimeZone;
+pub use limits::{LimitWindow, Pace};
 pub use money::{Amount, Usd};
 pub use omissions::Omissions;
 pub use outlook::Outlook;
@@ -43,7 +45,7 @@ pub use selection::{
     has_bare_m,
 };
 pub use stepfeed_call::{
-    Call, CallKind, Event, Events, History, Labels, Scope, SessionInfo, Unread,
+    Call, CallKind, Event, Events, History, Labels, RateWindow, Scope, SessionInfo, Unread,
 };
 pub use totals::{Losses, Totals};
 pub use tracker::{Assessment, Tracker};

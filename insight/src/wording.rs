@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use stepfeed_call::RateWindow;
 
 /// What to say, once, wherever dollars are shown.
 pub const LIST_PRICES: &str = "Dollars are list prices, not a bill.";
@@ -92,6 +93,21 @@ pub fn duration(ms: u64) -> String {
         60..600 => two_units(minutes / 60, "h", minutes % 60, "min"),
         600..2880 => format!("{} h", minutes / 60),
         _ => counted(minutes / 1440, "day"),
+    }
+}
+
+/// The length of a limit window, given in minutes.
+///
+/// ```
+/// use stepfeed_insight::wording::window_length;
+///
+/// assert_eq!([300, 10_080, 43_200].map(window_length), ["5 h", "week", "30 days"]);
+/// ```
+pub fn window_length(minutes: u32) -> String {
+    if minutes == RateWindow::WEEK {
+        "week".to_owned()
+    } else {
+        duration(u64::from(minutes) * 60_000)
     }
 }
 

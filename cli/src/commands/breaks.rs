@@ -1,12 +1,11 @@
 //! `stepfeed breaks`: every cache break, costliest first.
 
-use std::collections::HashMap;
 use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use stepfeed_insight::wording::{time, tokens};
-use stepfeed_insight::{AdviceTally, Break, BreakRecord, BreakTally, short_ids};
+use stepfeed_insight::{AdviceTally, Break, BreakRecord, BreakTally};
 
 use super::report::write_advice;
 use crate::args::Options;
@@ -50,10 +49,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
 }
 
 fn table(context: &Context, breaks: &[Break]) -> Result<Table> {
-    let sessions = context.feed.list_sessions()?;
-    let ids: Vec<_> = sessions.iter().map(|it| it.session.as_str()).collect();
-    let short_ids: HashMap<_, _> = ids.iter().copied().zip(short_ids(&ids)).collect();
-
+    let short_ids = context.short_ids()?;
     let mut table = Table::new([
         Figure("Waste"),
         Key("Cause"),
@@ -70,7 +66,7 @@ fn table(context: &Context, breaks: &[Break]) -> Result<Table> {
             tokens(found.lost_tokens),
             time(found.occurred_at_ms, &context.zone, "%F %R"),
             found.labels.harness.clone(),
-            short_ids.get(session.as_str()).unwrap_or(session).clone(),
+            short_ids.get(session).unwrap_or(session).clone(),
         ]);
         table.remark(format!("{}: {}", found.basis(), found.evidence()));
     }

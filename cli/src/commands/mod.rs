@@ -4,6 +4,7 @@ mod breaks;
 mod completions;
 mod doctor;
 mod forget;
+mod limits;
 mod periods;
 mod report;
 mod rescan;
@@ -57,6 +58,9 @@ enum Command {
     Weekly(periods::Args),
     /// Tokens, cost and waste per month
     Monthly(periods::Args),
+    /// The 5-hour and weekly limit windows, and what used them
+    #[command(alias = "blocks")]
+    Limits(limits::Args),
     /// Every step, oldest first
     Steps(steps::Args),
     /// One line on the latest session's cache, for a prompt or status bar
@@ -78,7 +82,7 @@ enum Command {
 /// The headings of `--help`, each with its commands.
 const JOBS: &[(&str, &[&str])] = &[
     ("Find out why a cache broke", &["report", "breaks", "session"]),
-    ("Count usage", &["sessions", "hourly", "daily", "weekly", "monthly", "steps"]),
+    ("Count usage", &["sessions", "hourly", "daily", "weekly", "monthly", "limits", "steps"]),
     ("Follow your work", &["status", "watch", "serve"]),
     ("Look after the history", &["doctor", "rescan", "forget"]),
     ("Set up", &["completions"]),
@@ -94,6 +98,7 @@ pub(crate) fn run() -> Result<ExitCode> {
         Command::Daily(args) => periods::run(args, Period::Day),
         Command::Weekly(args) => periods::run(args, Period::Week),
         Command::Monthly(args) => periods::run(args, Period::Month),
+        Command::Limits(args) => limits::run(args),
         Command::Steps(args) => steps::run(args),
         Command::Status(args) => status::run(args),
         Command::Watch(args) => watch::run(args),

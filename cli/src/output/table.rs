@@ -27,7 +27,7 @@ pub(crate) struct Table {
 struct Row {
     style: Style,
     cells: Vec<String>,
-    remark: Option<String>,
+    remarks: Vec<String>,
     lines: Vec<String>,
 }
 
@@ -58,7 +58,7 @@ impl Table {
         self.rows.push(Row {
             style,
             cells: cells.into_iter().map(safe).collect(),
-            remark: None,
+            remarks: Vec::new(),
             lines: Vec::new(),
         });
     }
@@ -78,7 +78,7 @@ impl Table {
     /// Adds a line below the last row, from its second column on.
     pub(crate) fn remark(&mut self, text: String) {
         if let Some(row) = self.rows.last_mut() {
-            row.remark = Some(text);
+            row.remarks.push(text);
         }
     }
 
@@ -86,7 +86,7 @@ impl Table {
         let (widths, gap) = self.layout();
         let indent = " ".repeat(widths.first().map_or(0, |width| width + gap));
         let mut line = String::new();
-        for Row { style, cells, remark, lines } in &self.rows {
+        for Row { style, cells, remarks, lines } in &self.rows {
             line.clear();
             for ((cell, column), &width) in cells.iter().zip(&self.columns).zip(&widths) {
                 let cell = shortened(cell, width);
@@ -97,7 +97,7 @@ impl Table {
                 line.extend(std::iter::repeat_n(' ', padding - before + gap));
             }
             writeln!(out, "{style}{}{style:#}", line.trim_end())?;
-            if let Some(remark) = remark {
+            for remark in remarks {
                 out.say_after(style::ASIDE, &indent, remark)?;
             }
             lines.iter().try_for_each(|line| out.say(style::ASIDE, line))?;

@@ -3,7 +3,9 @@
 //! To store a new one, give it the next free number. That needs no migration, since older blobs simply
 //! lack it. A released number is never changed or used again. Tags below 7 take the least room.
 
-use stepfeed_call::{Call, CallKind, Events, Labels};
+use std::sync::Arc;
+
+use stepfeed_call::{Call, CallKind, Events, Labels, RateLimits, RateWindow};
 use stepfeed_contract::{Judgement, MissCause, RequestSize, Tokens, Verdict};
 
 use super::record::Record;
@@ -21,6 +23,7 @@ tagged!(Call {
     7 => sent_to_last_content_ms,
     8 => first_to_last_content_ms,
     9 => events,
+    10 => rate_limits,
 } elsewhere { step_ref, occurred_at_ms, labels, tokens });
 
 tagged!(Labels {
@@ -86,11 +89,33 @@ impl Stored for Events {
     }
 }
 
+impl Stored for Arc<RateLimits> {
+    fn write(&self, out: &mut Encoder) -> Result<()> {
+        let RateLimits { name, windows } = &**self;
+        out.put(&(name, windows.len()))?;
+        windows.iter().try_for_each(|&RateWindow { minutes, resets_at_ms, used_percent }| {
+            // With its bytes swapped, a round percentage is a small number, and takes little room.
+            out.put(&(minutes, resets_at_ms, used_percent.to_bits().swap_bytes()))
+        })
+    }
+
+    fn read(input: &mut Decoder<'_>) -> Result<Self> {
+        let (name, count): (_, usize) = input.take()?;
+        let windows = (0..count).map(|_| {
+            let (minutes, resets_at_ms, swapped): (_, _, u64) = input.take()?;
+            let used_percent = f64::from_bits(swapped.swap_bytes());
+            Ok(RateWindow { minutes, resets_at_ms, used_percent })
+        });
+        Ok(Self::new(RateLimits { name, windows: windows.collect::<Result<_>>()? }))
+    }
+}
+
 numbered!(CallKind {
     0 => Turn,
     1 => Summary,
     2 => CacheWarm,
     3 => CostOnly,
+    4 => LimitHit,
 });
 
 numbered!(Verdict {

@@ -115,7 +115,7 @@ impl Filter {
     pub fn may_select(&self, info: &SessionInfo) -> bool {
         let SessionInfo { harness, session, parent_session, .. } = info;
         self.overlaps(info.first_ms, info.last_ms)
-            && self.on(&Subject::Label(Field::Harness)).all(|it| it.allows(Some(harness)))
+            && self.selects_agent(harness)
             && self.conditions.iter().all(|it| it.has_member(harness, session) != Some(false))
             && (self.on(&Subject::Session))
                 .all(|it| it.allows_session(harness, session, parent_session.as_deref()))
@@ -133,6 +133,10 @@ impl Filter {
         let moments =
             moments.filter_map(|(name, at)| Some(format!("{name} {}", time(at?, zone, "%F %R"))));
         moments.chain(self.conditions.iter().map(Condition::describe)).collect()
+    }
+
+    pub(crate) fn selects_agent(&self, harness: &str) -> bool {
+        self.on(&Subject::Label(Field::Harness)).all(|condition| condition.allows(Some(harness)))
     }
 
     fn on(&self, subject: &Subject) -> impl Iterator<Item = &Condition> {

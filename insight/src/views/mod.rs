@@ -15,6 +15,7 @@ pub use groups::{GroupRow, GroupTally};
 pub use latest::{Latest, LatestTally};
 pub use overview::{CauseRow, Overview, OverviewTally};
 pub use periods::{Period, PeriodRow, PeriodTally};
+pub(crate) use sessions::SessionSum;
 pub use sessions::{NoSuchSession, SessionRow, SessionTally, SessionTree};
 pub use steps::{ListedStep, StepList, StepTally};
 pub use timeline::{Timeline, TimelineEntry};

@@ -38,7 +38,7 @@ pub struct SessionRow {
 
 /// A [`SessionRow`] in the making.
 #[derive(Default)]
-pub(super) struct SessionSum<'a> {
+pub(crate) struct SessionSum<'a> {
     pub(super) totals: Totals,
     /// The first call and the last.
     ends: Option<(&'a Call, &'a Call)>,
@@ -47,7 +47,7 @@ pub(super) struct SessionSum<'a> {
 }
 
 impl<'a> SessionSum<'a> {
-    pub(super) fn record(&mut self, call: &'a Call, assessment: &Assessment) {
+    pub(crate) fn record(&mut self, call: &'a Call, assessment: &Assessment) {
         self.totals.record(call, assessment);
         self.ends.get_or_insert((call, call)).1 = call;
         if call.labels.model.is_none() {
@@ -86,13 +86,19 @@ impl<'a> SessionSum<'a> {
 #[derive(Clone, Debug, Default)]
 pub struct SessionTally(pub(super) Vec<SessionRow>);
 
+impl SessionTally {
+    pub(crate) fn push(&mut self, sum: SessionSum<'_>) {
+        self.0.extend(sum.into_row());
+    }
+}
+
 impl Tally for SessionTally {
     type View = SessionTree;
 
     fn add(&mut self, analyst: &Analyst, session: &[Call]) {
         let mut sum = SessionSum::default();
         analyst.assess(session, |_, call, assessment| sum.record(call, &assessment));
-        self.0.extend(sum.into_row());
+        self.push(sum);
     }
 
     fn merge(mut self, other: Self) -> Self {

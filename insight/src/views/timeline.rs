@@ -48,6 +48,7 @@ impl TimelineEntry<'_> {
             CallKind::Summary => Some("writes a compaction's summary"),
             CallKind::CacheWarm => Some("keeps the cache warm"),
             CallKind::CostOnly => Some("left a cost and no counts, as a condense does"),
+            CallKind::LimitHit => Some("was refused at a usage limit"),
         }
     }
 }

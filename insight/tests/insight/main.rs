@@ -6,6 +6,7 @@ mod breaks;
 mod causes;
 mod findings;
 mod laws;
+mod limits;
 mod prices;
 mod projects;
 mod selection;

@@ -67,6 +67,7 @@ impl<'a> From<&'a TimelineEntry<'a>> for CallRecord<'a> {
                 CallKind::Summary => "summary",
                 CallKind::CacheWarm => "cache_warm",
                 CallKind::CostOnly => "cost_only",
+                CallKind::LimitHit => "limit_hit",
             },
             model: call.labels.model.as_deref(),
             prompt: call.is_step().then(|| call.tokens.prompt()),

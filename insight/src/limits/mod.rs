@@ -1,0 +1,185 @@
+//! The windows of a plan's usage limits, and what was done in each.
+//!
+//! A window's bounds depend on every call of its agent, whatever the filter. So one pass over the
+//! history finds the bounds, and a second adds up the selected calls in them.
+
+mod bounds;
+mod pace;
+
+use std::collections::BTreeMap;
+
+use stepfeed_call::{Call, CallKind, History, Scope};
+
+use self::bounds::{Bounds, Evidence};
+pub use self::pace::Pace;
+use crate::merge::merge_maps;
+use crate::views::SessionSum;
+use crate::wording::window_length;
+use crate::{Analyst, Order, Ranked, SessionTally, SessionTree, Sort, Tally, Totals};
+
+/// One window of one limit.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct LimitWindow {
+    /// The agent.
+    pub harness: String,
+    /// The provider's id for the limit, unless it is the plan's main one.
+    pub name: Option<String>,
+    /// The window's length.
+    pub minutes: u32,
+    /// Its start, in Unix milliseconds.
+    pub starts_at_ms: u64,
+    /// Its end.
+    pub resets_at_ms: u64,
+    /// The highest share of the limit that the agent recorded, which is the whole account's.
+    /// `None` if the agent recorded nothing, and the window is inferred.
+    pub used_percent: Option<f64>,
+    /// When the limit was reached, and when a request was refused, oldest first.
+    pub hits_ms: Vec<u64>,
+    /// The sums of the selected calls in it.
+    pub totals: Totals,
+    /// The sessions that made them, over those calls alone, costliest first.
+    pub sessions: SessionTree,
+}
+
+impl LimitWindow {
+    /// Whether its bounds are inferred from the times of calls, and not the agent's own.
+    pub fn is_inferred(&self) -> bool {
+        self.used_percent.is_none()
+    }
+
+    /// Whether it holds this moment.
+    pub fn is_open(&self, now_ms: u64) -> bool {
+        (self.starts_at_ms..self.resets_at_ms).contains(&now_ms)
+    }
+
+    /// The burn rate and where it leads, if the window is open.
+    pub fn pace(&self, now_ms: u64) -> Option<Pace> {
+        let first_call_ms = self.sessions.rows.iter().map(|row| row.first_ms).min();
+        let times = [self.starts_at_ms, first_call_ms.unwrap_or(now_ms), now_ms, self.resets_at_ms];
+        self.is_open(now_ms).then(|| Pace::new(times, &self.totals, self.used_percent))
+    }
+
+    /// Its length in words, such as `5 h` or `week`, and the limit's name if it has one.
+    pub fn label(&self) -> String {
+        let length = window_length(self.minutes);
+        self.name.iter().fold(length, |length, name| format!("{length} {name}"))
+    }
+}
+
+impl Ranked for LimitWindow {
+    const IS_CHRONOLOGICAL: bool = true;
+
+    fn totals(&self) -> Totals {
+        self.totals
+    }
+
+    fn time(&self) -> u64 {
+        self.resets_at_ms
+    }
+}
+
+impl Analyst {
+    /// Every window that holds a selected call, in the order in which they end.
+    ///
+    /// Where an agent records no window, one is inferred: it opens at the full hour before the
+    /// first call that lies in no window, and lasts five hours, or a week. A `scope` other than
+    /// [`Scope::All`] is quicker, but may start in the middle of such a window.
+    ///
+    /// ```
+    /// use stepfeed_insight::{Analyst, Scope, demo};
+    ///
+    /// let now_ms = 1_800_000_000_000;
+    /// let Ok(windows) = Analyst::default().limit_windows(&demo::sessions(now_ms), Scope::All);
+    /// for window in windows.iter().filter(|window| window.is_open(now_ms)) {
+    ///     println!("{} {}: {}", window.harness, window.label(), window.totals.cost);
+    /// }
+    /// ```
+    ///
+    /// # Errors
+    /// If the history cannot be read.
+    pub fn limit_windows<H: History>(
+        &self,
+        history: &H,
+        scope: Scope<'_>,
+    ) -> Result<Vec<LimitWindow>, H::Error> {
+        let evidence = history.fold_in(
+            scope,
+            |info| self.filter.selects_agent(&info.harness),
+            Evidence::default,
+            Evidence::add,
+            Evidence::merge,
+        )?;
+        let bounds = evidence.into_bounds();
+        self.view_in(history, scope, &WindowTally { bounds: &bounds, sums: BTreeMap::new() })
+    }
+}
+
+#[derive(Clone)]
+struct WindowTally<'a> {
+    bounds: &'a Bounds,
+    /// By the window's index in `bounds`.
+    sums: BTreeMap<usize, WindowSum>,
+}
+
+#[derive(Clone, Default)]
+struct WindowSum {
+    sessions: SessionTally,
+    refusals_ms: Vec<u64>,
+}
+
+impl Tally for WindowTally<'_> {
+    type View = Vec<LimitWindow>;
+
+    fn add(&mut self, analyst: &Analyst, session: &[Call]) {
+        let Some(first) = session.first() else { return };
+        let windows = self.bounds.of_agent(&first.labels.harness);
+        let mut parts = BTreeMap::<usize, SessionSum>::new();
+        analyst.assess(session, |_, call, found| {
+            windows.holding(call).for_each(|at| parts.entry(at).or_default().record(call, &found));
+        });
+        for (at, part) in parts {
+            self.sums.entry(at).or_default().sessions.push(part);
+        }
+        let refusals = session.iter().filter(|call| call.kind == CallKind::LimitHit);
+        for call in refusals.filter(|it| analyst.filter.selects(&it.labels, it.occurred_at_ms)) {
+            if let Some(at) = windows.that_refused(call) {
+                self.sums.entry(at).or_default().refusals_ms.push(call.occurred_at_ms);
+            }
+        }
+    }
+
+    fn merge(mut self, other: Self) -> Self {
+        merge_maps(&mut self.sums, other.sums, |sum, other| {
+            sum.sessions = std::mem::take(&mut sum.sessions).merge(other.sessions);
+            sum.refusals_ms.extend(other.refusals_ms);
+        });
+        self
+    }
+
+    fn finish(self) -> Vec<LimitWindow> {
+        let window = |(at, sum): (usize, WindowSum)| {
+            let (harness, span) = self.bounds.get(at);
+            let mut sessions = sum.sessions.finish();
+            sessions.arrange(Order { sort: Some(Sort::Cost), limit: None });
+            let mut hits_ms = sum.refusals_ms;
+            hits_ms.extend(span.full_at_ms);
+            hits_ms.sort_unstable();
+            hits_ms.dedup();
+            LimitWindow {
+                harness: harness.to_owned(),
+                name: span.name.clone(),
+                minutes: span.minutes,
+                starts_at_ms: span.starts_at_ms,
+                resets_at_ms: span.resets_at_ms,
+                used_percent: span.used_percent,
+                hits_ms,
+                totals: sessions.totals(),
+                sessions,
+            }
+        };
+        let mut windows: Vec<_> = self.sums.into_iter().map(window).collect();
+        windows.sort_by_key(|window| window.resets_at_ms);
+        windows
+    }
+}
