@@ -1,7 +1,6 @@
 //! Kills, crowds, full disks and locked doors. After each, the next run gives the rows of a clean one.
 
-use std::fs::{self, File, Permissions};
-use std::io::Write;
+use std::fs::{self, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Stdio};
@@ -127,13 +126,15 @@ fn folders_that_cannot_be_read_or_written_are_named() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_line_of_520_mib_is_read_past_in_128_mib() {
+    use std::io::Write;
+
     let home = Home::empty();
     let call = |id| {
         format!(
             r#"{{"type":"assistant","timestamp":"2027-01-02T00:00:00Z","message":{{"id":"{id}","usage":{{"input_tokens":3}}}}}}"#
         )
     };
-    let mut file = File::create(home.path("s.jsonl")).unwrap();
+    let mut file = fs::File::create(home.path("s.jsonl")).unwrap();
     write!(file, "{}\n{{\"parentUuid\":null,\"content\":\"", call("a")).unwrap();
     let mebibyte = format!(r#"\"usage\":{}"#, "x".repeat((1 << 20) - 10));
     (0..520).for_each(|_| file.write_all(mebibyte.as_bytes()).unwrap());

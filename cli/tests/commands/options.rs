@@ -30,7 +30,7 @@ fn the_price_file_in_the_configuration_folder_is_not_for_trial_homes() {
 fn a_missing_or_faulty_price_file_fails_with_its_name() {
     let home = Home::sample();
     fs::write(home.path("faulty.json"), "{\n\"m\": {\"input\": 1}}").unwrap();
-    for (name, cause) in [("missing.json", "os error"), ("faulty.json", "at line 2")] {
+    for (name, cause) in [("missing.json", "os error"), ("faulty.json", "line 2")] {
         let outcome = home.run(&format!("daily --prices {name}"));
         assert_eq!((outcome.code, outcome.stdout.as_str()), (Some(1), ""));
         assert!(
