@@ -71,6 +71,23 @@ fn every_released_format_opens_whole() {
     }
 }
 
+/// Version 0.1.0 wrote the store from the transcript beside it, and took each estimate for a call.
+#[test]
+fn a_gateways_estimates_leave_a_released_store() {
+    let (scratch, fixtures) = (Scratch::new(), stores_folder().with_file_name("estimate"));
+    fs::copy(fixtures.join("format-1.db"), scratch.path("store.db")).unwrap();
+    let transcript = fs::read(fixtures.join("agent-a1.jsonl")).unwrap();
+    scratch.write(".claude/projects/p/agent-a1.jsonl", transcript);
+    let feed = Feed::open(scratch.path("store.db")).unwrap();
+    assert_eq!(rows(&feed).len(), 4);
+    scan(&feed, &scratch.stores());
+    let found = rows(&feed).into_iter().map(|row| (row.step_ref, row.input));
+    assert_eq!(
+        Vec::from_iter(found),
+        [("msg_0".into(), Some(30_000)), ("msg_1".into(), Some(900))]
+    );
+}
+
 #[test]
 #[ignore = "writes tests/stores/new.db: run it when the format changes, and name the file for its version"]
 fn write_a_store_of_the_current_format() {

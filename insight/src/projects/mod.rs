@@ -178,8 +178,7 @@ impl Projects {
     /// The one repository of this name in the worktree's home.
     fn namesake(&self, worktree: &str, name: &str, evidence: &Evidence) -> Option<&str> {
         let mut namesakes = self.by_name.get(name)?.iter().filter(|folder| {
-            let home = paths::home(folder).filter(|home| !home.is_empty());
-            home.is_none_or(|home| Some(home) == paths::home(worktree))
+            paths::home(folder).is_none_or(|home| Some(home) == paths::home(worktree))
                 && self.folders.get(*folder).is_some_and(|it| !it.has_other_origin_than(evidence))
         });
         namesakes.next().filter(|_| namesakes.next().is_none()).map(String::as_str)
@@ -193,6 +192,8 @@ impl Projects {
             let Some(outer) = self.folders.get(above) else { continue };
             let is_part = match (inner.is_repository, outer.is_repository) {
                 (Some(_), _) | (_, Some(false)) => false,
+                // A session that begins there has the branch of the repository that it moves to.
+                (_, None) if paths::is_collection_in_a_home(above) => false,
                 _ if outer.uses_git => !outer.has_other_origin_than(&inner),
                 _ => !inner.uses_git && !paths::is_collection(above),
             };

@@ -73,7 +73,12 @@ pub(super) fn is_home(path: &str) -> bool {
 
 /// The home that a path lies in.
 pub(super) fn home(path: &str) -> Option<&str> {
-    ancestors(path).find(|above| is_home(above))
+    ancestors(path).find(|above| is_home(above)).filter(|home| !home.is_empty())
+}
+
+/// Whether a folder is one such as `~/src`. A container's `/workspace` is more often a repository.
+pub(super) fn is_collection_in_a_home(path: &str) -> bool {
+    is_collection(path) && home(path).is_some()
 }
 
 pub(super) fn is_collection(path: &str) -> bool {
@@ -93,7 +98,9 @@ pub(super) fn worktree(path: &str) -> Option<Worktree<'_>> {
         (owner, tool) if marker == "worktrees" && tool.starts_with('.') => (owner, tool),
         _ => (above, marker),
     };
-    let is_shared = is_home(owner) || is_collection(owner) || matches!(tool, ".codex" | ".t3");
+    let is_shared = is_home(owner)
+        || matches!(tool, ".codex" | ".t3")
+        || tool != ".claude" && is_collection_in_a_home(owner);
     if tool.starts_with('.') && !is_shared {
         return Some(Worktree::Of(owner));
     }

@@ -70,12 +70,15 @@ fn worktrees_stay_together_and_apart_if_their_repository_is_in_doubt() {
 fn a_subfolder_belongs_to_a_repository_and_not_to_a_folder_of_repositories() {
     check(&[
         ("/home/dev on dotfiles", "/home/dev"),
-        ("/home/dev/src", "/home/dev/src"),
+        ("/home/dev/src on main", "/home/dev/src"),
         ("/home/dev/src/shop on main", "/home/dev/src/shop"),
         ("/home/dev/src/shop/api/1", "/home/dev/src/shop"),
         ("/home/dev/src/shop/vendor/lib repository", "/home/dev/src/shop/vendor/lib"),
         ("/home/dev/src/shop-2", "/home/dev/src/shop-2"),
         ("/home/dev/src/shop-2/docs", "/home/dev/src/shop-2"),
+        ("/workspace/.worktrees/fix", "/workspace"),
+        ("/workspace/api", "/workspace"),
+        ("/home/dev/code/.claude/worktrees/fix", "/home/dev/code"),
         ("/home/dev/clients", "/home/dev/clients"),
         ("/home/dev/clients/acme on main", "/home/dev/clients/acme"),
         ("/home/dev/notes plain", "/home/dev/notes"),
