@@ -1,6 +1,6 @@
 //! What a user can do about each cause, in each agent. A break gets the first lever that fits.
 
-use stepfeed_call::Release;
+use stepfeed_call::{Event, Labels, Release};
 
 use crate::Cause;
 use crate::diagnosis::Agents::{self, All, Before, Only};
@@ -56,7 +56,7 @@ const WITH_COMPACT_COMMAND: &[&str] =
     &["claude-code", "codex", "kimi", "opencode", "kilo", "pi", "omp", "openclaw", "copilot"];
 
 #[rustfmt::skip]
-static LEVERS: [Lever; 43] = [
+static LEVERS: [Lever; 44] = [
     lever(Cause::Compacted, All, NotYours, "Nothing to fix: one rewrite makes later steps cheaper."),
 
     only_if(|it| it.is_summary, lever(Cause::Expired, All, Free,
@@ -75,7 +75,7 @@ static LEVERS: [Lever; 43] = [
     lever(Cause::ModelChanged, All, CompactFirst,
         "Compact a long session before you switch its model or account."),
 
-    only_if(|it| it.saw_last_turn(stepfeed_call::Event::PlanHandedOver),
+    only_if(|it| it.saw_last_turn(Event::PlanHandedOver),
         fixed_in(Cause::SettingsChanged, STEADY_THINKING)),
     lever(Cause::SettingsChanged, Only(CLAUDE_CODE), Free,
         "Set /effort, /fast and thinking before the first message, and leave them."),
@@ -109,6 +109,9 @@ static LEVERS: [Lever; 43] = [
         "Edit AGENTS.md at the end of a session: it is read again on every step."),
     lever(Cause::InstructionsChanged, All, Free, "Edit instruction files between sessions."),
 
+    only_if(|it| loses_turn_to_plan_reminder(it) && it.read_up_to_reasoning(),
+        lever(Cause::ModeChanged, Only(OPENCODE), NotYours,
+            "Without the plan agent's reminder, this model would lose the turn with its reasoning.")),
     only_if(loses_turn_to_plan_reminder, lever(Cause::ModeChanged, Only(OPENCODE), Free,
         "Plan in a session of its own, and build in a /new one.")),
     lever(Cause::ModeChanged, Only(CODEX), Free,
@@ -167,18 +170,23 @@ impl Cause {
     }
 }
 
+/// Claude Code's setting is not for its subagents.
+pub(crate) fn sets_lifetime_of(session: &Labels) -> bool {
+    session.parent_session.is_none() || !Only(CLAUDE_CODE).include(session)
+}
+
 /// How to ask an agent for a cache that lives an hour, and for one that lives five minutes.
-pub(crate) fn lifetime_settings(harness: &str, is_subagent: bool) -> Option<[&'static str; 2]> {
-    Some(match (harness, is_subagent) {
-        ("claude-code", false) => [
-            "Set ENABLE_PROMPT_CACHING_1H=1, or `promptCacheTtl` to \"1h\", for a 1-hour cache.",
-            "Set FORCE_PROMPT_CACHING_5M=1, or `promptCacheTtl` to \"5m\", for a 5-minute cache.",
+pub(crate) fn lifetime_settings(harness: &str) -> Option<[&'static str; 2]> {
+    Some(match harness {
+        "claude-code" => [
+            "For a 1-hour cache, set `promptCacheTtl` to \"1h\" in settings.json, or ENABLE_PROMPT_CACHING_1H=1.",
+            "For a 5-minute cache, set `promptCacheTtl` to \"5m\" in settings.json, or FORCE_PROMPT_CACHING_5M=1.",
         ],
-        ("pi", _) => [
+        "pi" => [
             "Set PI_CACHE_RETENTION=long for a 1-hour cache.",
             "Unset PI_CACHE_RETENTION for a 5-minute cache.",
         ],
-        ("omp", _) => [
+        "omp" => [
             "Set `providers.cacheRetention` to \"long\" for a 1-hour cache.",
             "Set `providers.cacheRetention` to \"short\" for a 5-minute cache.",
         ],

@@ -7,6 +7,29 @@ use stepfeed_call::{Call, Tokens};
 use crate::totals::add;
 use crate::{Assessment, Cause, Lifetime, Usd};
 
+/// Sums over steps, by the lifetime that they used.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Lifetimes {
+    /// Five minutes, and an hour.
+    pub(crate) by_use: [OtherLifetime; 2],
+    /// The time of the latest step, and whether it used an hour.
+    pub(super) latest: Option<(u64, bool)>,
+}
+
+impl Lifetimes {
+    pub(super) fn record(&mut self, call: &Call, found: &Assessment) {
+        if let Some((used_an_hour, sums)) = OtherLifetime::of(call, found) {
+            self.by_use[usize::from(used_an_hour)] += sums;
+            self.latest = Some((call.occurred_at_ms, used_an_hour));
+        }
+    }
+
+    pub(super) fn join(&mut self, other: Self) {
+        self.by_use.iter_mut().zip(other.by_use).for_each(|(sums, more)| *sums += more);
+        self.latest = self.latest.max(other.latest);
+    }
+}
+
 /// Sums over steps that used one lifetime.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct OtherLifetime {
@@ -19,7 +42,7 @@ pub(crate) struct OtherLifetime {
 
 impl OtherLifetime {
     /// Whether a step used the 1-hour lifetime, and its sums, if its model prices the two apart.
-    pub(crate) fn of(call: &Call, found: &Assessment) -> Option<(bool, Self)> {
+    fn of(call: &Call, found: &Assessment) -> Option<(bool, Self)> {
         let rates = found.rates.filter(|rates| rates.prices_lifetimes())?;
         let paused =
             found.idle_ms > Lifetime::FiveMinutes.ms() && found.idle_ms <= Lifetime::OneHour.ms();

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use stepfeed_call::{Call, Labels, Release, Tokens};
 
+use self::lifetime::Lifetimes;
 pub(crate) use self::lifetime::OtherLifetime;
 use crate::diagnosis::SUMMARY_SHARES_PREFIX;
 use crate::levers::{self, Remedy};
@@ -18,6 +19,9 @@ use crate::{Amount, Analyst, Assessment, Break, Cause, Losses, Tally, Usd};
 
 /// A generous size for a compaction's summary.
 const SUMMARY_TOKENS: u64 = 5_000;
+const COMPACTING_COSTS_MORE: &str =
+    "Compacting first would have cost more. Where the history is not needed, start afresh.";
+const PRUNING_PAID: &str = "Pruning saved more on later steps than it cost.";
 const OUTGROWN: &str = "Only older versions than the one that you now run did this.";
 
 /// What to change, and what there is no changing.
@@ -36,7 +40,7 @@ pub struct Advice {
     /// The largest saving first. Each is priced on its own, so the savings can overlap. One that
     /// would have lost money is left out.
     pub actions: Vec<Action>,
-    /// The waste that was not the user's doing, the costliest first.
+    /// The waste that was not the user's doing, or had no cheaper way, the costliest first.
     pub set_apart: Vec<SetApart>,
 }
 
@@ -56,7 +60,7 @@ pub struct Action {
     pub grounds: String,
 }
 
-/// Breaks of one cause that the user could not have prevented.
+/// Breaks of one cause that the user could not have prevented, or only at a higher cost.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SetApart {
@@ -105,8 +109,8 @@ struct LeverKey {
 #[derive(Clone, Debug, Default)]
 pub struct AdviceTally {
     levers: BTreeMap<LeverKey, Spared>,
-    /// By agent, and by the setting that would ask for the other lifetime.
-    lifetimes: BTreeMap<(String, &'static str), OtherLifetime>,
+    /// By agent.
+    lifetimes: BTreeMap<String, Lifetimes>,
     /// Each agent's newest version.
     releases: BTreeMap<String, Option<Release>>,
 }
@@ -115,8 +119,7 @@ pub struct AdviceTally {
 #[derive(Default)]
 pub(crate) struct SessionAdvice {
     levers: BTreeMap<LeverKey, Spared>,
-    /// The steps that used five minutes, and those that used an hour.
-    pub(crate) lifetimes: [OtherLifetime; 2],
+    pub(crate) lifetimes: Lifetimes,
     /// What was pruned since the last compaction, and the lever that would have kept it.
     pruned: Option<(LeverKey, u64)>,
 }
@@ -124,10 +127,8 @@ pub(crate) struct SessionAdvice {
 impl SessionAdvice {
     pub(crate) fn record(&mut self, analyst: &Analyst, call: &Call, assessment: &Assessment) {
         // Among breaks alone, the price of a longer lifetime on all the other steps would not show.
-        if analyst.filter.selects_cause(None)
-            && let Some((used_an_hour, sums)) = OtherLifetime::of(call, assessment)
-        {
-            self.lifetimes[usize::from(used_an_hour)] += sums;
+        if analyst.filter.selects_cause(None) {
+            self.lifetimes.record(call, assessment);
         }
         self.pruned.take_if(|_| call.after_compaction);
         if let Some(found) = assessment.cache_break.as_deref().filter(|it| it.is_wasteful()) {
@@ -159,9 +160,14 @@ impl SessionAdvice {
             }
             Remedy::CompactFirst => {
                 // Whether it pays goes by the prompt's size, which the user can see beforehand.
-                let cost = rates.and_then(|rates| compaction_cost(found, call, rates));
-                let Some(cost) = cost.filter(|&cost| Some(cost) < found.waste) else { return };
-                (spared.cost, spared.smallest_prompt) = (cost, Some(Reverse(facts.prompt_before)));
+                match rates.and_then(|rates| compaction_cost(found, call, rates)) {
+                    Some(cost) if Some(cost) < found.waste => {
+                        spared.cost = cost;
+                        spared.smallest_prompt = Some(Reverse(facts.prompt_before));
+                    }
+                    Some(_) => (key.text, key.is_yours) = (COMPACTING_COSTS_MORE, false),
+                    None => {}
+                }
             }
         }
         self.levers.entry(key).or_default().join(spared);
@@ -186,11 +192,8 @@ impl AdviceTally {
     /// Takes a session's part, and the labels of its last call.
     pub(crate) fn add_part(&mut self, session: SessionAdvice, last: &Labels) {
         merge_maps(&mut self.levers, session.levers, Spared::join);
-        let settings = levers::lifetime_settings(&last.harness, last.parent_session.is_some());
-        for (setting, sums) in settings.into_iter().flatten().zip(session.lifetimes) {
-            if sums.steps > 0 {
-                *self.lifetimes.entry((last.harness.clone(), setting)).or_default() += sums;
-            }
+        if session.lifetimes.latest.is_some() && levers::sets_lifetime_of(last) {
+            self.lifetimes.entry(last.harness.clone()).or_default().join(session.lifetimes);
         }
         if let release @ Some(_) = last.release()
             && self.releases.get(&last.harness) < Some(&release)
@@ -213,7 +216,7 @@ impl Tally for AdviceTally {
 
     fn merge(mut self, other: Self) -> Self {
         merge_maps(&mut self.levers, other.levers, Spared::join);
-        merge_maps(&mut self.lifetimes, other.lifetimes, |sum, more| *sum += more);
+        merge_maps(&mut self.lifetimes, other.lifetimes, Lifetimes::join);
         merge_maps(&mut self.releases, other.releases, |newest, other| {
             *newest = other.max(*newest)
         });
@@ -226,12 +229,18 @@ impl Tally for AdviceTally {
         for (LeverKey { harness, text, cause, is_yours, fixed_in }, spared) in self.levers {
             let newest = self.releases.get(&harness).copied().flatten();
             let is_outgrown = fixed_in.is_some() && newest >= fixed_in;
-            if is_yours && !is_outgrown {
+            let would_lose =
+                spared.cost > Usd::ZERO && spared.losses.waste.usd() <= Some(spared.cost);
+            if is_yours && !is_outgrown && !would_lose {
                 let (sum, causes) = actions.entry((harness, text)).or_default();
                 sum.join(spared);
                 causes.insert(cause);
             } else {
-                let text = if is_outgrown { OUTGROWN } else { text };
+                let text = match (is_outgrown, would_lose) {
+                    (true, _) => OUTGROWN,
+                    (_, true) => PRUNING_PAID,
+                    _ => text,
+                };
                 *set_apart.entry((cause, text)).or_default() += spared.losses;
             }
         }
@@ -245,7 +254,10 @@ impl Tally for AdviceTally {
             let saving = spared.losses.waste.less(spared.cost)?;
             Some(Action { harness, text, saving, causes: Vec::from_iter(causes), grounds })
         });
-        let for_lifetimes = self.lifetimes.into_iter().filter_map(|((harness, text), sums)| {
+        let for_lifetimes = self.lifetimes.into_iter().filter_map(|(harness, lifetimes)| {
+            // Only a change from the lifetime that is now in use can be made.
+            let now = usize::from(lifetimes.latest?.1);
+            let (text, sums) = (levers::lifetime_settings(&harness)?[now], lifetimes.by_use[now]);
             let saving = Amount::from(Some(sums.paid)).less(sums.instead)?;
             let (pauses, steps) = (counted(sums.pauses, "pause"), counted(sums.steps, "step"));
             let grounds = format!("{pauses} of 5 to 60 min in {steps}");

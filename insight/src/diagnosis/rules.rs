@@ -70,8 +70,11 @@ static RULES: [Rule; 39] = [
         Shows(|it| change(it.version_change()))),
 
     // The place where the read stopped outranks events, which may only have preceded the break.
-    rule(Cause::ReasoningDropped, All,
-        |it| it.read_up_to_reasoning() && !it.start_changed() && !it.saw(Event::ModeChanged),
+    rule(Cause::ReasoningDropped, All, |it| {
+            let has_changed_earlier = it.start_changed() && it.lost_conversation()
+                || Only(OPENCODE).include(&it.now) && (it.has_planned || it.saw(Event::ModeChanged));
+            it.read_up_to_reasoning() && !has_changed_earlier
+        },
         Says("a new turn, and the read stops where the last turn's reasoning began")),
 
     // Events that change the tools or the system prompt.
@@ -222,6 +225,8 @@ impl Diagnosis {
             Some(Cause::SystemChanged) => Some(Part::System),
             Some(Cause::MessagesChanged) => Some(Part::Messages),
             _ if self.facts.model_change().is_some() => Some(Part::Settings),
+            // Any other change was sent as one more message, since the read got this far.
+            _ if self.cause() == Cause::ReasoningDropped => None,
             _ => [Part::Tools, Part::System, Part::Settings, Part::Messages]
                 .into_iter()
                 .find(|&part| self.facts.changed(part)),

@@ -92,11 +92,10 @@ impl<'a> SessionVersions<'a> {
 }
 
 fn is_agents_doing(cause: &Cause) -> bool {
-    use Cause::{
-        AgentUpgraded, Compacted, Expired, ModelChanged, ReasoningDropped, SettingsChanged,
-    };
-    ![Compacted, Expired, ModelChanged, SettingsChanged, AgentUpgraded, ReasoningDropped]
-        .contains(cause)
+    let is_users =
+        [Cause::Expired, Cause::ModelChanged, Cause::SettingsChanged, Cause::AgentUpgraded];
+    let is_nobodys = [Cause::Compacted, Cause::ReasoningDropped, Cause::ProviderMiss];
+    !is_users.contains(cause) && !is_nobodys.contains(cause)
 }
 
 /// The agent, the provider and the model.

@@ -164,7 +164,7 @@ impl Tally for OverviewTally {
             }
         });
         if let Some(last) = session.last().filter(|_| !sum.totals.is_empty()) {
-            self.findings.add(findings, advice.lifetimes, session, &sum.totals);
+            self.findings.add(findings, advice.lifetimes.by_use, session, &sum.totals);
             self.advice.add_part(advice, &last.labels);
         }
         self.sessions.0.extend(sum.into_row());

@@ -50,7 +50,19 @@ fn advice_is_net_of_its_cost_and_names_the_agents_own_lever() {
 #[test]
 fn advice_that_would_lose_money_is_left_out() {
     check(pause(grown("claude-code", 100_000), 90, 100_000), &[("/compact", BREAK - COMPACTING)]);
-    check(pause(grown("claude-code", 30_000), 90, 30_000), &[]);
+    let small = advice([pause(grown("claude-code", 30_000), 90, 30_000)]);
+    assert_eq!((small.actions.len(), small.set_apart[0].losses.breaks), (0, 1));
+}
+
+#[test]
+fn only_a_change_from_the_lifetime_now_in_use_is_advised() {
+    let short = pause(pause(grown("pi", 100_000), 20, 100_000), 20, 100_000);
+    let long = Session::on(SONNET).idle(600).writes_1h(0, 100_000);
+    let actions = advice([short, long]).actions;
+    assert_eq!(
+        Vec::from_iter(actions.iter().map(|it| it.text)),
+        ["Unset PI_CACHE_RETENTION for a 5-minute cache."]
+    );
 }
 
 #[test]
@@ -67,6 +79,7 @@ fn pruning_is_charged_only_what_it_did_not_save_later() {
     };
     check(pruned(3), &[("compaction.prune", BREAK - 4.0 * 0.05 * 0.3)]);
     check(pruned(30), &[]);
+    assert!(advice([pruned(30)]).set_apart[0].text.starts_with("Pruning saved more"));
 }
 
 #[test]

@@ -245,6 +245,9 @@ fn reasoning_is_dropped_where_the_read_stops_at_the_last_turns_start() {
     check(new_turn("gpt-5.4", 57_800), &["unexplained"]);
     check(new_turn("gpt-5.6", 59_904), &["history_pruned"]);
 
+    let appended = gpt("pi", "gpt-5.5").after(TurnStarted | SystemChanged | InstructionsChanged);
+    check(appended.reads(59_904, 41_000), &["reasoning_dropped"]);
+
     let thoughtless =
         Session::on("gpt-5.4").after(TurnStarted).reads(0, 60_000).reads(59_904, 40_096);
     let thoughtless = thoughtless.amend(|call| call.tokens.reasoning = Some(0));

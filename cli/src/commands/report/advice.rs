@@ -23,7 +23,7 @@ pub(in crate::commands) fn write_advice(out: &mut Screen, advice: &Advice) -> io
         out.say_after(style::ASIDE, &" ".repeat(width + 2), &grounds)?;
     }
     if !advice.set_apart.is_empty() {
-        out.heading("Not in your hands")?;
+        out.heading("Not your doing, or no cheaper way")?;
     }
     for apart in advice.set_apart.iter().take(MOST_LINES) {
         let text = format!("{}: {}", apart.label(), apart.text);
