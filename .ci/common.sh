@@ -48,6 +48,17 @@ need_conda() {
     echo "$*" >"$prefix/packages"
 }
 
+# isolated COMMAND... runs it with an empty home folder, and with no network but its own loopback.
+isolated() (
+    need_debian ip iproute2
+    export CARGO_HOME=${CARGO_HOME:-$HOME/.cargo} RUSTUP_HOME=${RUSTUP_HOME:-$HOME/.rustup}
+    home=$(mktemp -d)
+    trap 'rm -rf "$home"' EXIT
+    flags=(--net)
+    ((EUID == 0)) || flags+=(--map-root-user)
+    HOME=$home IS_ISOLATED=1 unshare "${flags[@]}" bash -c 'ip link set lo up && exec "$@"' - "$@"
+)
+
 # The checks share these two builds. Cargo picks dependencies' features by the packages that it is
 # given, so a command with `--package` would build many of them again.
 # Every program of the workspace, in target/debug.
