@@ -148,7 +148,7 @@ fn draw(context: &Context, windows: &[LimitWindow], left_out: usize, now_ms: u64
         let style = if window.hits_ms.is_empty() { style::PLAIN } else { style::WASTE };
         let cells = [
             window.harness.clone(),
-            window.label(),
+            window.label() + if totals.omissions.is_period_cut { "*" } else { "" },
             time(window.resets_at_ms, zone, if window.is_inferred() { "%F %R~" } else { "%F %R" }),
             window.used_percent.map_or("-".to_owned(), |used| format!("{used:.0}%")),
             thousands(top_level(window).count() as u64),

@@ -111,7 +111,14 @@ impl Analyst {
             Evidence::merge,
         )?;
         let bounds = evidence.into_bounds();
-        self.view_in(history, scope, &WindowTally { bounds: &bounds, sums: BTreeMap::new() })
+        let tally = WindowTally { bounds: &bounds, sums: BTreeMap::new() };
+        let mut windows = self.view_in(history, scope, &tally)?;
+        for LimitWindow { starts_at_ms, resets_at_ms, totals, .. } in &mut windows {
+            let is_inside = |at_ms: &u64| *starts_at_ms < *at_ms && *at_ms < *resets_at_ms;
+            let ends = [self.filter.since_ms, self.filter.until_ms];
+            totals.omissions.is_period_cut = ends.iter().flatten().any(is_inside);
+        }
+        Ok(windows)
     }
 }
 

@@ -2,8 +2,8 @@
 
 use jiff::tz::TimeZone;
 
-use crate::Usd;
 use crate::wording::{duration, time};
+use crate::{Totals, Usd};
 
 const HOUR_MS: f64 = 3_600_000.0;
 /// A window's first minutes say little, so what they used is spread over at least this long.
@@ -13,7 +13,7 @@ const SHORTEST_SAMPLE_MS: u64 = 15 * 60_000;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Pace {
-    /// The cost of an hour, if any call has a price.
+    /// The cost of an hour, if any call has a price and the filter does not cut the window.
     pub cost_per_hour: Option<Usd>,
     /// The window's cost by its end.
     pub projected_cost: Option<Usd>,
@@ -30,12 +30,13 @@ impl Pace {
     /// `first_call_ms`.
     pub(super) fn new(
         [starts_at_ms, first_call_ms, now_ms, resets_at_ms]: [u64; 4],
-        totals: &crate::Totals,
+        totals: &Totals,
         used_percent: Option<f64>,
     ) -> Self {
         let left_ms = resets_at_ms.saturating_sub(now_ms);
         let since = |from_ms: u64| now_ms.saturating_sub(from_ms).max(SHORTEST_SAMPLE_MS) as f64;
-        let cost = totals.cost.usd().map(|usd| (usd, usd.dollars() / since(first_call_ms)));
+        let whole_cost = totals.cost.usd().filter(|_| !totals.omissions.is_period_cut);
+        let cost = whole_cost.map(|usd| (usd, usd.dollars() / since(first_call_ms)));
         // The share is the whole account's, which may have been used before our first call.
         let percent =
             used_percent.filter(|&it| it < 100.0).map(|it| (it, it / since(starts_at_ms)));
@@ -46,7 +47,7 @@ impl Pace {
             projected_percent: percent.map(|(used, per_ms)| used + per_ms * left_ms as f64),
             full_at_ms: until_full_ms.filter(|&it| it < left_ms).map(|it| now_ms + it),
             left_ms,
-            is_fully_priced: totals.is_fully_priced(),
+            is_fully_priced: !totals.cost.is_partial(),
         }
     }
 

@@ -42,6 +42,7 @@ fn a_window_opens_at_the_full_hour_before_the_first_call_in_none() {
 
     let later = five_hours(session(), Filter::default().since(START_MS + 400 * MINUTE_MS));
     assert_eq!(outline(&later), [(300, 600, 1), (960, 1260, 1)], "a filter moves no bound");
+    assert!(later[0].totals.omissions.is_period_cut && !later[1].totals.omissions.is_period_cut);
 }
 
 #[test]

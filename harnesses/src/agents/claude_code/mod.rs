@@ -4,6 +4,7 @@ mod estimate;
 mod events;
 mod places;
 mod record;
+mod refusal;
 mod requests;
 mod transcript;
 

@@ -13,6 +13,7 @@ pub(crate) struct Record<'a> {
     #[serde(borrow)]
     pub r#type: Text<'a>,
     pub subtype: Text<'a>,
+    pub error: Text<'a>,
     pub uuid: Text<'a>,
     pub parent_uuid: Text<'a>,
     pub timestamp: Time<'a>,

@@ -3,12 +3,14 @@
 use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
+use stepfeed_call::RateLimits;
 
 use super::HARNESS;
 use super::estimate::Block;
 use super::events::Happenings;
 use super::places::starting_folder;
 use super::record::{Record, Response, Usage};
+use super::refusal::{full_window, notice_text};
 use crate::json::{finder, head, member_value};
 use crate::lines::LineReader;
 use crate::output::{Draft, Output, Skip, is_used};
@@ -38,6 +40,9 @@ pub(super) struct Transcript {
     happenings: Happenings,
     /// For version 1.0's subagents: the hash of a record's uuid, and the uuid of its chain's root.
     chains: VecDeque<(u64, String)>,
+    /// The text of the current line, if it is a notice. It is never saved.
+    #[serde(skip)]
+    notice: Option<String>,
 }
 
 impl LineReader for Transcript {
@@ -56,6 +61,11 @@ impl LineReader for Transcript {
             || finder!(r#""usage""#).find(line).is_some()
             || finder!(r#""compact_boundary""#).find(head(line, 1_024)).is_some()
             || may_be_a_chain_link
+    }
+
+    fn take_quickly(&mut self, line: &[u8], _: u64, _: &mut Output) -> Option<Result<(), Skip>> {
+        self.notice = notice_text(line);
+        None
     }
 
     fn take(&mut self, record: Record<'_>, number: u64, out: &mut Output) -> Result<(), Skip> {
@@ -82,6 +92,9 @@ impl LineReader for Transcript {
         } else {
             return Err(NO_RULE);
         };
+        if response.model.is("<synthetic>") && record.error.is("rate_limit") {
+            return self.refusal(&record, subagent.as_deref(), number, out);
+        }
         let tokens = response.usage.tokens();
         if response.model.is("<synthetic>") || !is_used(&tokens) {
             let has_other_names = response.usage.get().is_some() && tokens.input.is_none();
@@ -113,6 +126,63 @@ impl Transcript {
         root
     }
 
+    /// A request that a usage limit refused.
+    fn refusal(
+        &mut self,
+        record: &Record<'_>,
+        subagent: Option<&str>,
+        number: u64,
+        out: &mut Output,
+    ) -> Result<(), Skip> {
+        let at_ms = record.timestamp.ms();
+        let Some((id, time)) = record.message.id.get().or(record.uuid.get()).zip(at_ms) else {
+            return Ok(());
+        };
+        let window = self.notice.take().and_then(|text| full_window(&text, time));
+        let (main, own, rank) = self.owner(record, subagent, at_ms, number);
+        let labels = Labels {
+            harness: HARNESS,
+            session: own.as_deref().unwrap_or(main),
+            parent_session: subagent.and(Some(main)),
+            project: self.folder.as_deref(),
+            branch: record.git_branch.get(),
+            agent_version: record.version.get(),
+            ..Labels::default()
+        };
+        out.call(Draft {
+            key: key(&[HARNESS, id, "limit"], &[]),
+            rank,
+            order: number,
+            step_ref: id.to_owned(),
+            at_ms,
+            kind: CallKind::LimitHit,
+            labels,
+            rate_limits: window.map(|it| RateLimits { name: None, windows: vec![it] }.into()),
+            ..Draft::default()
+        })
+    }
+
+    /// A record's main session, its subagent's own session, and its rank among its copies.
+    fn owner<'a>(
+        &'a self,
+        record: &'a Record<'_>,
+        subagent: Option<&str>,
+        at_ms: Option<u64>,
+        number: u64,
+    ) -> (&'a str, Option<String>, Rank) {
+        let copied_from = record.request_session_id.get().or(record.forked_from.session_id.get());
+        let main = copied_from.or(record.session_id.get()).unwrap_or(&self.stem);
+        let own = subagent.map(|subagent| format!("{main}/{subagent}"));
+        let rank = Rank {
+            copy: 2 * u8::from(subagent.is_some()) + u8::from(copied_from.is_some()),
+            written_ms: at_ms.unwrap_or(u64::MAX),
+            session_started_ms: self.first_timestamp.unwrap_or(u64::MAX),
+            line: number,
+            ..Rank::default()
+        };
+        (main, own, rank)
+    }
+
     fn response(
         &mut self,
         record: &Record<'_>,
@@ -140,17 +210,8 @@ impl Transcript {
         let (started_at_ms, shape) =
             self.happenings.requests.last_call().filter(|_| is_files_own).unwrap_or_default();
 
-        let copied_from = record.request_session_id.get().or(record.forked_from.session_id.get());
-        let main = copied_from.or(record.session_id.get()).unwrap_or(&self.stem);
-        let own = subagent.map(|subagent| format!("{main}/{subagent}"));
+        let (main, own, rank) = self.owner(record, subagent, at_ms, number);
         let session = own.as_deref().unwrap_or(main);
-        let rank = Rank {
-            copy: 2 * u8::from(subagent.is_some()) + u8::from(copied_from.is_some()),
-            written_ms: at_ms.unwrap_or(u64::MAX),
-            session_started_ms: self.first_timestamp.unwrap_or(u64::MAX),
-            line: number,
-            ..Rank::default()
-        };
 
         let is_summary = record.attachment.get().is_some_and(|it| it.source.is("compact"))
             || subagent.is_some_and(|subagent| subagent.starts_with("acompact"));

@@ -1,6 +1,7 @@
 //! Codex: one rollout of JSON lines for each thread.
 
 mod events;
+mod limits;
 mod record;
 mod rollout;
 

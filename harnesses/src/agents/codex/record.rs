@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use stepfeed_contract::Tokens;
 
+use super::limits::Report;
 use crate::json::{
     Count, Number, Object, Rare, Text, Time, finder, head, leading_value, member_value, quoted,
     tail,
@@ -23,6 +24,7 @@ pub(super) struct Payload<'a> {
     #[serde(borrow)]
     pub r#type: Text<'a>,
     pub info: Object<Info>,
+    pub rate_limits: Rare<Report<'a>>,
     pub id: Text<'a>,
     pub cwd: Text<'a>,
     pub git: Rare<Git<'a>>,
@@ -191,9 +193,9 @@ impl<'a> Kinds<'a> {
     }
 }
 
-/// The time and `info` of a `token_count`, if they come where Codex puts them. These lines are most
-/// of what is parsed, and half of each is about rate limits.
-pub(super) fn token_count(line: &[u8]) -> Option<(Option<u64>, Object<Info>)> {
+/// The time and `info` of a `token_count`, if they come where Codex puts them, and the rest of the
+/// line. These lines are most of what is parsed, and the rest mostly repeats the last one's.
+pub(super) fn token_count(line: &[u8]) -> Option<(Option<u64>, Object<Info>, &[u8])> {
     let opening = finder!(r#"{"type":"token_count","info":"#);
     let at = opening.find(head(line, 192))?;
     let (time, between) = leading_value::<Time<'_>>(line[..at].strip_prefix(br#"{"timestamp":"#)?)?;
@@ -201,5 +203,5 @@ pub(super) fn token_count(line: &[u8]) -> Option<(Option<u64>, Object<Info>)> {
     let is_alone = between.ends_with(br#","type":"event_msg","payload":"#)
         && !between.contains(&b'{')
         && finder!(r#""payload""#).find(rest).is_none();
-    (is_alone && line.ends_with(b"}}")).then(|| (time.ms(), info))
+    (is_alone && line.ends_with(b"}}")).then(|| (time.ms(), info, rest))
 }

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::HARNESS;
 use super::events::{Happenings, Lead};
-use super::record::{Counts, Info, Kinds, Payload, Record, token_count};
+use super::limits::{LastReport, Reported};
+use super::record::{Counts, Info, Kinds, Payload, Record, Usage, token_count};
 use crate::agents::{ABANDONED_AFTER_MS, numbered, release};
 use crate::json::{Object, Text};
 use crate::lines::LineReader;
@@ -71,6 +72,8 @@ pub(super) struct Rollout {
     /// In a fork, until its first pause: the time of the latest line.
     burst_at_ms: Option<u64>,
     held: Option<HeldRecord>,
+    #[serde(skip)]
+    last_report: LastReport,
     happenings: Happenings,
 }
 
@@ -102,7 +105,8 @@ impl LineReader for Rollout {
                 self.happenings.pending.after_compaction = true;
             }
             (Some("event_msg"), Some("token_count")) => {
-                return self.count(&payload.info, at_ms, number, out);
+                let reported = payload.rate_limits.get().map(|report| report.at(at_ms));
+                return self.count(&payload.info, reported.unwrap_or_default(), at_ms, number, out);
             }
             (Some("event_msg"), Some("task_started")) => {
                 self.happenings.note(Event::TurnStarted);
@@ -133,9 +137,10 @@ impl LineReader for Rollout {
         number: u64,
         out: &mut Output,
     ) -> Option<Result<(), Skip>> {
-        let (at_ms, info) = token_count(line)?;
+        let (at_ms, info, rest) = token_count(line)?;
         self.note_time(at_ms);
-        Some(self.count(&info, at_ms, number, out))
+        let reported = self.last_report.read(rest, at_ms);
+        Some(self.count(&info, reported, at_ms, number, out))
     }
 
     /// A held record's count comes once its tools have run, which can take long. If the file has
@@ -275,11 +280,12 @@ impl Rollout {
     fn count(
         &mut self,
         info: &Object<Info>,
+        reported: Reported,
         at_ms: Option<u64>,
         number: u64,
         out: &mut Output,
     ) -> Result<(), Skip> {
-        let Some(info) = info.get() else { return Ok(()) };
+        let Some(info) = info.get() else { return self.no_call(reported, at_ms, number, out) };
         let total = info.total_token_usage.get().map(|total| {
             [total.input_tokens, total.cached_input_tokens, total.output_tokens, total.total_tokens]
                 .map(|number| number.0)
@@ -290,7 +296,7 @@ impl Rollout {
         let is_parents = std::mem::take(&mut self.may_repeat_parent);
         // With neither input nor output, it is an estimate of the size after a compaction.
         if is_repeat || is_parents || counts.in_and_out() == [0, 0] {
-            return Ok(());
+            return self.no_call(reported, at_ms, number, out);
         }
 
         if total.zip(previous_total).is_some_and(|(now, before)| now[0] <= before[0]) {
@@ -332,7 +338,31 @@ impl Rollout {
         };
         let draft = Draft { key, replaces, order: number, step_ref, at_ms, ..lead.into_draft() };
         let draft = Draft { finished_at_ms: twin.as_ref().and_then(|twin| twin.at_ms), ..draft };
+        let draft = Draft { rate_limits: reported.limits, ..draft };
         self.call(draft, counts, twin.as_ref().and_then(|twin| twin.model.as_deref()), out)
+    }
+
+    /// A count that is no call, and says that a limit is reached, is what a refused request leaves.
+    fn no_call(
+        &self,
+        reported: Reported,
+        at_ms: Option<u64>,
+        number: u64,
+        out: &mut Output,
+    ) -> Result<(), Skip> {
+        let Some(time) = at_ms.filter(|_| reported.is_reached && !self.is_replay()) else {
+            return Ok(());
+        };
+        let draft = Draft {
+            key: key(&[HARNESS, &self.thread.id, "limit"], &[time]),
+            order: number,
+            step_ref: format!("{}:limit:{time}", self.thread.id),
+            at_ms,
+            kind: CallKind::LimitHit,
+            rate_limits: reported.limits,
+            ..Draft::default()
+        };
+        self.call(draft, Counts::from(&Usage::default()), None, out)
     }
 
     fn call(
