@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Context as _, Result};
 use stepfeed_insight::wording::time;
 use stepfeed_insight::{Analyst, Prices, Tally, short_ids};
+use stepfeed_page::Site;
 
 use crate::context::Context;
 use crate::output::{harness_width, note};
@@ -25,6 +26,13 @@ impl Context {
             time_zone: self.zone.clone(),
             ..Analyst::default()
         })
+    }
+
+    /// What writes views as HTML.
+    pub(crate) fn site(&self, analyst: &Analyst) -> Site {
+        let mut site = Site::new(analyst.clone());
+        site.is_sample = self.is_sample;
+        site
     }
 
     /// Brings the store up to date and makes a view of it. Also returns the status to end with.

@@ -31,6 +31,7 @@ pub(crate) struct Context {
     pub format: Format,
     /// The user's price file, if there is one to read.
     pub price_file: Option<PathBuf>,
+    pub is_sample: bool,
     has_named_paths: bool,
     patience: Patience,
 }
@@ -98,6 +99,7 @@ impl Context {
             zone,
             format,
             price_file,
+            is_sample: options.demo,
             has_named_paths,
             patience,
         })

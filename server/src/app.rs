@@ -1,10 +1,10 @@
 //! The state that every request shares.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use stepfeed_feed::Feed;
-use stepfeed_insight::Analyst;
+use stepfeed_page::Site;
 use tokio::sync::{Mutex, watch};
 
 use crate::browser_key::BrowserKey;
@@ -24,7 +24,9 @@ pub(crate) enum Phase {
 /// What every route shares.
 pub(crate) struct App {
     pub(crate) feed: Arc<Feed>,
-    pub(crate) analyst: Analyst,
+    pub(crate) site: Site,
+    /// Another run may have other prices or filters, so this is a part of a page's revision.
+    pub(crate) started: Instant,
     pub(crate) token: Token,
     pub(crate) browser_key: BrowserKey,
     pub(crate) phase: watch::Receiver<Phase>,

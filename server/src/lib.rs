@@ -6,7 +6,6 @@ mod browser_key;
 mod connections;
 mod error;
 mod events;
-mod page;
 mod pages;
 mod reply;
 mod routes;
@@ -14,5 +13,4 @@ mod server;
 mod token;
 
 pub use error::StartError;
-pub use page::{overview_html, session_html};
 pub use server::{Config, DEFAULT_ADDRESS, Server};

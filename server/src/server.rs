@@ -5,10 +5,11 @@ use std::io;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use stepfeed_feed::Feed;
 use stepfeed_insight::Analyst;
+use stepfeed_page::Site;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 
@@ -29,13 +30,19 @@ const WORKERS: usize = 16;
 pub struct Config {
     /// A loopback address. Port 0 picks a free port.
     pub listen: SocketAddr,
-    /// Hold admitted requests until [`Server::finish_import`], so that nobody takes a part of the
+    /// Hold authenticated requests until [`Server::finish_import`], so that nobody takes a part of the
     /// history for the whole.
     pub importing: bool,
     /// How long a connection may take over a request's head, and then over its body.
     pub request_timeout: Duration,
     /// The prices, filter and time zone of the web page. The feed is never filtered.
     pub analyst: Analyst,
+    /// More filters of the page, as in [`Site::filters`]. A `since` of `7d` moves with the clock.
+    pub filters: Vec<(String, String)>,
+    /// The agents that the page's filters may name even if the store has none of their calls.
+    pub agents: &'static [&'static str],
+    /// Whether the calls are invented, which the page then says.
+    pub is_sample: bool,
 }
 
 /// A free port of 127.0.0.1, no import, and 10 seconds for a request.
@@ -46,6 +53,9 @@ impl Default for Config {
             importing: false,
             request_timeout: Duration::from_secs(10),
             analyst: Analyst::default(),
+            filters: Vec::new(),
+            agents: &[],
+            is_sample: false,
         }
     }
 }
@@ -71,6 +81,9 @@ impl Server {
         let token = feed.path().map_or_else(|| Ok(Token::random()?), Token::beside)?;
         let phase =
             watch::Sender::new(if config.importing { Phase::Importing } else { Phase::Serving });
+        let mut site = Site::new(config.analyst);
+        (site.filters, site.agents, site.is_sample) =
+            (config.filters, config.agents, config.is_sample);
         let app = App {
             feed,
             token: token.clone(),
@@ -78,7 +91,8 @@ impl Server {
             phase: phase.subscribe(),
             request_timeout: config.request_timeout,
             announcing: Arc::default(),
-            analyst: config.analyst,
+            site,
+            started: Instant::now(),
         };
 
         let mut builder = tokio::runtime::Builder::new_current_thread();

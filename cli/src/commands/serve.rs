@@ -8,6 +8,7 @@ use std::thread;
 
 use anyhow::{Result, anyhow};
 use stepfeed_feed::Following;
+use stepfeed_harnesses::HARNESSES;
 use stepfeed_server::{Config, DEFAULT_ADDRESS, Server, StartError};
 
 use crate::args::{Options, hide};
@@ -31,6 +32,9 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(Args { listen, options }: Args) -> Result<ExitCode> {
+    let dates = [("since", &options.since), ("until", &options.until)];
+    let dates =
+        dates.into_iter().filter_map(|(name, it)| Some((name.to_owned(), it.clone()?))).collect();
     let context = Context::new(options)?;
     hold_no_spare_memory();
     context.check_named_paths()?;
@@ -38,8 +42,18 @@ pub(super) fn run(Args { listen, options }: Args) -> Result<ExitCode> {
     let interrupted = imported.clone();
     on_interrupt(move || _ = interrupted.send(Event::Interrupted))?;
 
-    let config =
-        Config { listen, analyst: context.analyst()?, importing: true, ..Config::default() };
+    // The page reads the dates anew for each request, so that `--since 7d` moves with the clock.
+    let mut analyst = context.analyst()?;
+    (analyst.filter.since_ms, analyst.filter.until_ms) = (None, None);
+    let config = Config {
+        listen,
+        importing: true,
+        analyst,
+        filters: dates,
+        agents: HARNESSES,
+        is_sample: context.is_sample,
+        ..Config::default()
+    };
     let server = Server::start(context.feed.clone(), config).map_err(|error| match error {
         StartError::InUse(_) => anyhow!("{error}; stop that, or use --listen 0 for a free port"),
         _ => error.into(),

@@ -13,6 +13,7 @@ mod home;
 mod html;
 mod lists;
 mod options;
+mod page_figures;
 mod planted;
 mod safety;
 mod settings;

@@ -5,18 +5,18 @@ use std::os::unix::fs::MetadataExt;
 use std::process::{Child, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
-use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::process::{Home, PATIENCE};
+use crate::process::{Home, PATIENCE, eventually};
 
 /// Chromium takes commands on descriptor 3, and answers on 4.
 const WITH_PIPES: &str = r#"exec "$0" "$@" 3<&0 4>&1 </dev/null >&2"#;
 const FLAGS: &str = "--headless --remote-debugging-pipe --user-data-dir=profile --no-first-run \
                      --disable-gpu --disable-quic --disable-background-networking \
                      --disable-component-update --disable-sync --no-proxy-server";
-const NO_OTHER_HOST: &str = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1";
+const NO_OTHER_HOST: &str =
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost";
 
 pub(crate) struct Browser {
     child: Child,
@@ -89,11 +89,7 @@ impl Browser {
 
     #[track_caller]
     pub(crate) fn wait_until(&mut self, condition: &str) {
-        let started = Instant::now();
-        while self.eval(&format!("!!({condition})")) != true {
-            assert!(started.elapsed() < PATIENCE, "never {condition}: {:?}", self.complaints);
-            thread::sleep(Duration::from_millis(20));
-        }
+        eventually(condition, || (self.eval(&format!("!!({condition})")) == true).then_some(()));
     }
 
     pub(crate) fn press(&mut self, key: &str) {
@@ -114,6 +110,28 @@ impl Browser {
         });
         assert!(is_reached, "the keyboard does not reach {selector}");
         self.press("Enter");
+    }
+
+    /// Scrolls to an element, and clicks with the mouse on whatever is at its middle.
+    #[track_caller]
+    pub(crate) fn click(&mut self, selector: &str) {
+        let target = format!("$({selector:?})");
+        let scroll = format!("{target}.scrollIntoView({{block: 'center'}})");
+        let place = self.eval(&format!("{scroll}, {target}.getClientRects()[0].toJSON()"));
+        assert!(place.is_object(), "there is no {selector}");
+        let middle =
+            |start, size| place[start].as_f64().unwrap() + place[size].as_f64().unwrap() / 2.0;
+        let (x, y) = (middle("x", "width"), middle("y", "height"));
+        for kind in ["mousePressed", "mouseReleased"] {
+            let event = json!({"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1});
+            self.call("Input.dispatchMouseEvent", event);
+        }
+    }
+
+    #[track_caller]
+    pub(crate) fn type_in(&mut self, selector: &str, text: &str) {
+        self.click(selector);
+        self.call("Input.insertText", json!({"text": text}));
     }
 
     pub(crate) fn emulate(&mut self, width: u32, scheme: &str) {

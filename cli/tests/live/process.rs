@@ -6,7 +6,7 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use serde_json::json;
@@ -14,6 +14,19 @@ use tempfile::TempDir;
 
 /// Only a failing test waits this long.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(60);
+
+/// The first value that `look` gives.
+#[track_caller]
+pub(crate) fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
+    let started = Instant::now();
+    loop {
+        if let Some(value) = look() {
+            return value;
+        }
+        assert!(started.elapsed() < PATIENCE, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(30));
+    }
+}
 
 pub(crate) struct Home(TempDir);
 
@@ -28,13 +41,26 @@ impl Home {
 
     /// Appends a Claude Code step that wrote `written` tokens to the cache, for an hour.
     pub(crate) fn step(&self, session: &str, id: &str, minutes_ago: i64, read: u64, written: u64) {
+        self.step_in(&format!("/src/{session}"), session, id, minutes_ago, read, written);
+    }
+
+    /// The same, in a folder that is not named after the session.
+    pub(crate) fn step_in(
+        &self,
+        cwd: &str,
+        session: &str,
+        id: &str,
+        minutes_ago: i64,
+        read: u64,
+        written: u64,
+    ) {
         let usage = json!({
             "input_tokens": 3, "output_tokens": 50, "cache_read_input_tokens": read,
             "cache_creation_input_tokens": written,
             "cache_creation": {"ephemeral_1h_input_tokens": written, "ephemeral_5m_input_tokens": 0},
         });
         let record = json!({
-            "type": "assistant", "sessionId": session, "cwd": format!("/src/{session}"),
+            "type": "assistant", "sessionId": session, "cwd": cwd,
             "timestamp": Timestamp::now().as_millisecond() - minutes_ago * 60_000,
             "message": {"id": id, "model": "claude-sonnet-4-5", "usage": usage},
         });
@@ -51,6 +77,14 @@ impl Home {
         command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
         command.env("HOME", self.0.path()).current_dir(&self.0);
         command
+    }
+
+    /// Saves what a command writes as HTML, and gives the file's URL.
+    pub(crate) fn save(&self, args: &str) -> String {
+        let path = self.path(&format!("{}.html", args.replace(' ', "-")));
+        fs::write(&path, self.stepfeed(&format!("{args} --format html")).out.rest().join("\n"))
+            .unwrap();
+        format!("file://{}", path.display())
     }
 
     pub(crate) fn stepfeed(&self, args: &str) -> Process {

@@ -10,7 +10,6 @@ use anyhow::Result;
 use jiff::tz::TimeZone;
 use stepfeed_insight::wording::{LIST_PRICES, thousands, tokens};
 use stepfeed_insight::{History, Overview, OverviewTally};
-use stepfeed_server::overview_html;
 
 pub(super) use self::advice::write_advice;
 use super::sessions;
@@ -39,7 +38,9 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     // A total of no calls at all can be partial too.
     overview.totals.omissions |= context.feed.unread()?.into();
     let is_written = match context.format {
-        Format::Html => write_html(&overview_html(&analyst, &overview)).map(|()| true)?,
+        Format::Html => {
+            write_html(&context.site(&analyst).overview_html(&overview)).map(|()| true)?
+        }
         format => records::write(format, &overview)?,
     };
     if overview.totals.is_empty() {

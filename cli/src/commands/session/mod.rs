@@ -12,7 +12,6 @@ use stepfeed_harnesses::CallKind;
 use stepfeed_insight::{
     Advice, AdviceTally, DiagnosisRecord, SessionRow, SessionTally, Timeline, TimelineEntry, Usd,
 };
-use stepfeed_server::session_html;
 
 use super::report::write_advice;
 use super::sessions::{self, SessionRecord};
@@ -109,7 +108,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
 
     let records = timeline.entries.iter().map(CallRecord::from);
     if context.format == Format::Html {
-        write_html(&session_html(&analyst, &tree, session, &timeline))?;
+        write_html(&context.site(&analyst).session_html(&tree, session, &timeline))?;
     } else if context.format == Format::Json {
         let subagents = subagents.iter().map(Into::into).collect();
         write_document(&Document { session: session.into(), subagents, calls: records.collect() })?;

@@ -90,7 +90,7 @@ function swap(page) {
 
   /** @param {Element} element */
   const twin = (element) => fresh.querySelector(`#${CSS.escape(element.id)}`);
-  const isFollowing = isAtEnd() && scrollY > 0 && !old.querySelector("tr.target, tr.chosen");
+  const isFollowing = isAtEnd() && scrollY > 0 && !old.querySelector("tr.target");
   const passed = [...old.querySelectorAll("[id]:not(#newer)")].filter((it) => it.checkVisibility() && topOf(it) <= 0);
   const landmark = passed.findLast(twin);
   const offset = landmark ? topOf(landmark) : 0;
@@ -145,7 +145,7 @@ function countDown() {
 
 try {
   // For `resume.js`. Unlike a cookie, this is not shared with the host's other ports.
-  localStorage.setItem("root", document.body.dataset.root ?? "");
+  localStorage.setItem("root", document.querySelector("header")?.dataset.root ?? "");
 } catch {
   // The browser keeps no data for sites. Only addresses typed without their root need it.
 }

@@ -17,60 +17,64 @@ const HEIGHT: f64 = 1000.0;
 const MIN_SLOTS: usize = 7;
 /// More bars than this have no gaps, and their marks stand in a row above the plot.
 const MAX_SPACED: usize = 250;
-/// At most this many marks of one sign fit side by side.
-const MAX_MARKS: usize = 250;
+/// At most this many marks fit side by side and can still be clicked.
+const MAX_MARKS: usize = 100;
 const MAX_TICKS: usize = 8;
 const MAX_GRID_STEPS: f64 = 5.0;
 
 /// One layer of the bars.
 #[derive(Clone, Copy)]
-pub(super) struct Series {
-    pub(super) class: &'static str,
-    pub(super) name: &'static str,
+pub(crate) struct Series {
+    pub(crate) class: &'static str,
+    pub(crate) name: &'static str,
 }
 
 /// A sign that can stand above a bar.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Mark {
-    pub(super) class: &'static str,
-    pub(super) sign: char,
-    pub(super) name: &'static str,
+pub(crate) struct Mark {
+    pub(crate) class: &'static str,
+    pub(crate) sign: char,
+    pub(crate) name: &'static str,
 }
 
-pub(super) struct Bar<const N: usize> {
-    pub(super) slot: usize,
+pub(crate) struct Bar<const N: usize> {
+    pub(crate) slot: usize,
     /// A value for each series, from the bottom up.
-    pub(super) values: [f64; N],
-    pub(super) mark: Option<Mark>,
+    pub(crate) values: [f64; N],
+    pub(crate) mark: Option<Mark>,
+    /// Of marks that would cover each other, the one with the most weight is shown.
+    pub(crate) mark_weight: f64,
+    /// Where a click on the mark leads.
+    pub(crate) mark_address: Option<String>,
 }
 
 /// Slots that tell more when they are pointed at.
-pub(super) struct Zone {
-    pub(super) slots: Range<usize>,
-    pub(super) text: String,
-    pub(super) address: Option<String>,
+pub(crate) struct Zone {
+    pub(crate) slots: Range<usize>,
+    pub(crate) text: String,
+    pub(crate) address: Option<String>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Unit {
+pub(crate) enum Unit {
     Dollars,
     Tokens,
 }
 
-pub(super) struct Chart<'a, const N: usize> {
+pub(crate) struct Chart<'a, const N: usize> {
     /// What it shows, for those who cannot see it.
-    pub(super) description: &'a str,
-    pub(super) unit: Unit,
-    pub(super) series: [Series; N],
+    pub(crate) description: &'a str,
+    pub(crate) unit: Unit,
+    pub(crate) series: [Series; N],
     /// In the order of their slots.
-    pub(super) bars: Vec<Bar<N>>,
-    pub(super) zones: Vec<Zone>,
-    /// The text below a slot.
-    pub(super) tick: &'a dyn Fn(usize) -> String,
+    pub(crate) bars: Vec<Bar<N>>,
+    pub(crate) zones: Vec<Zone>,
+    /// The text below a slot, in one or two lines.
+    pub(crate) tick: &'a dyn Fn(usize) -> (String, Option<String>),
 }
 
 impl<const N: usize> Chart<'_, N> {
-    pub(super) fn draw(&self) -> Markup {
+    pub(crate) fn draw(&self) -> Markup {
         let used = self.bars.last().map_or(0, |bar| bar.slot + 1);
         let slots = used.max(MIN_SLOTS);
         let margin = (slots - used) as f64 / 2.0;
@@ -80,12 +84,6 @@ impl<const N: usize> Chart<'_, N> {
         let top = step * f64::from(lines);
         let y = |value: f64| format!("{:.1}%", 100.0 - value / top * 100.0);
         let is_spaced = slots <= MAX_SPACED;
-        let mut last_mark = None;
-        let marks =
-            self.bars.iter().filter_map(|bar| Some((bar, bar.mark?))).filter(|(bar, mark)| {
-                let place = Some((bar.slot * MAX_MARKS / slots, *mark));
-                std::mem::replace(&mut last_mark, place) != place
-            });
         html! {
             figure.chart {
                 (self.legend())
@@ -104,13 +102,9 @@ impl<const N: usize> Chart<'_, N> {
                     }
                     svg.ticks {
                         @for slot in (0..used).step_by(slots.div_ceil(MAX_TICKS)) {
-                            text x=(x(slot as f64 + 0.5)) y="100%" dy="18" { ((self.tick)(slot)) }
-                        }
-                    }
-                    svg.marks {
-                        @for (bar, mark) in marks {
-                            text.(mark.class) x=(x(bar.slot as f64 + 0.5)) y=(y(if is_spaced { bar.total() } else { top })) dy="-5" {
-                                (mark.sign)
+                            @let ((first, second), middle) = ((self.tick)(slot), x(slot as f64 + 0.5));
+                            text x=(middle) y="100%" dy="18" {
+                                (first) @if let Some(second) = second { " " tspan x=(middle) dy="13" { (second) } }
                             }
                         }
                     }
@@ -124,9 +118,32 @@ impl<const N: usize> Chart<'_, N> {
                             }
                         }
                     }
+                    svg.marks {
+                        @for (bar, mark) in self.marks(slots) {
+                            a href=[&bar.mark_address] tabindex=[bar.mark_address.as_ref().map(|_| -1)] {
+                                text.(mark.class) x=(x(bar.slot as f64 + 0.5)) y=(y(if is_spaced { bar.total() } else { top })) dy="-5" {
+                                    (mark.sign)
+                                }
+                            }
+                        }
+                    }
                 }
             }
         }
+    }
+
+    /// The marks that there is room for. Above spaced bars, each stands at its own bar's height.
+    fn marks(&self, slots: usize) -> Vec<(&Bar<N>, Mark)> {
+        let least_distance = if slots <= MAX_SPACED { 0 } else { slots / MAX_MARKS };
+        let mut shown: Vec<(&Bar<N>, Mark)> = Vec::new();
+        for (bar, mark) in self.bars.iter().filter_map(|bar| Some((bar, bar.mark?))) {
+            match shown.last_mut().filter(|(last, _)| bar.slot - last.slot < least_distance) {
+                Some(last) if last.0.mark_weight < bar.mark_weight => *last = (bar, mark),
+                Some(_) => {}
+                None => shown.push((bar, mark)),
+            }
+        }
+        shown
     }
 
     fn legend(&self) -> Markup {
