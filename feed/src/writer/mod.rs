@@ -96,7 +96,10 @@ impl<'a> Writer<'a> {
                 Ok(*known.call() == call)
             }
             Some(_) => Ok(true),
-            None => self.add_by_name(call, order, Origin::Runner).map(|()| true),
+            None => {
+                let order = self.workspace.uncrowded_order(&call, order)?;
+                self.add_by_name(call, order, Origin::Runner).map(|()| true)
+            }
         }
     }
 

@@ -129,6 +129,23 @@ impl<'a> Workspace<'a> {
         slots.find_map(Result::transpose).transpose()
     }
 
+    /// The order for a new call. The calls of one moment share a chunk, and each new one rewrites
+    /// it. So once a moment has a chunk's worth, further calls go to the end of their millisecond.
+    pub(super) fn uncrowded_order(&mut self, call: &Call, order: u64) -> Result<u64> {
+        let (at_ms, heads) = (call.occurred_at_ms, &self.session_of(&call.labels)?.heads);
+        let chunk_of = |moment| heads[..heads.partition_point(|it| it.first <= moment)].last();
+        let Some((own, last)) = chunk_of((at_ms, order)).zip(chunk_of((at_ms, u64::MAX))) else {
+            return Ok(order);
+        };
+        let (own, last) = (own.id, last.id);
+        let crowd = self.chunk(own)?.records.iter().filter(|it| it.moment() == (at_ms, order));
+        if crowd.count() < CHUNK_CALLS {
+            return Ok(order);
+        }
+        let latest = self.chunk(last)?.records.iter().rfind(|it| it.at_ms() == at_ms);
+        Ok(latest.map_or(order, |it| it.sighting.order.saturating_add(1)))
+    }
+
     pub(super) fn get(&mut self, slot: Slot) -> Result<&mut Record> {
         self.chunk(slot.chunk)?.records.get_mut(slot.index).ok_or(Error::Damaged)
     }

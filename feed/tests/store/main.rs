@@ -10,6 +10,7 @@ mod forgetting;
 mod imports;
 mod incremental;
 mod life;
+mod migration;
 mod model;
 mod operations;
 mod released;

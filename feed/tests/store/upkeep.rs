@@ -7,7 +7,7 @@ use stepfeed_feed::{Error, Feed};
 use stepfeed_harnesses::ReadOptions;
 
 use crate::support::{
-    Scratch, TRANSCRIPT, cases, files_below, responses, rows, run_sql, scan, with_store,
+    STORE, Scratch, T0, TRANSCRIPT, cases, files_below, responses, rows, run_sql, scan, with_store,
     without_cursors,
 };
 
@@ -77,4 +77,21 @@ fn only_its_owner_can_read_the_store() {
         let mode = scratch.path("data").join(name).metadata().unwrap().permissions().mode();
         assert_eq!(mode & 0o077, 0, "{name}");
     }
+}
+
+#[test]
+fn announcements_of_one_millisecond_and_number_do_not_pile_up_in_one_chunk() {
+    let scratch = Scratch::on_disk();
+    for attempt in 1..=400 {
+        let event = serde_json::json!({
+            "runner": "r", "session_ref": "r", "log_incarnation": "i", "seq": 1, "run_id": "run",
+            "step_id": "a", "attempt": attempt, "terminal_status": "completed", "harness": "h",
+            "session": "s", "provider": "p", "model": "m", "started_at_ms": T0,
+            "finished_at_ms": T0, "input_tokens": 7,
+        });
+        scratch.feed.announce(serde_json::from_value(event).unwrap()).unwrap();
+    }
+    let db = rusqlite::Connection::open(scratch.path(STORE)).unwrap();
+    let chunks: u32 = db.query_row("SELECT count(*) FROM chunks", [], |row| row.get(0)).unwrap();
+    assert_eq!((rows(&scratch.feed).len(), chunks), (400, 400_u32.div_ceil(128)));
 }
