@@ -92,6 +92,11 @@ pub(crate) fn refuse(arg: Arg) -> Arg {
     arg.hide(true).value_parser(|_: &str| Err::<String, _>("this command has no such option"))
 }
 
+/// Takes all filters away.
+pub(crate) fn refuse_filters(arg: Arg) -> Arg {
+    if arg.get_help_heading() == Some(FILTERS) { refuse(arg) } else { arg }
+}
+
 /// Leaves shared options out of a command's help, by their ids or as `Filters`. They are still
 /// accepted, so that a script can pass the same ones to every command.
 pub(crate) fn hide(names: &'static [&'static str]) -> impl Fn(Arg) -> Arg {

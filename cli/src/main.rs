@@ -9,6 +9,7 @@ mod live;
 mod output;
 mod selection;
 mod settings;
+mod status;
 mod store;
 mod time_zone;
 

@@ -104,12 +104,22 @@ impl Feed {
     /// # Errors
     /// If the store cannot be read.
     pub fn calls(&self, harness: &str, session: &str) -> Result<Vec<Call>> {
+        self.calls_since(harness, session, 0)
+    }
+
+    /// The calls of one session from a time on. The chunks before it are not loaded.
+    ///
+    /// # Errors
+    /// If the store cannot be read.
+    pub fn calls_since(&self, harness: &str, session: &str, since_ms: u64) -> Result<Vec<Call>> {
         let packed = self.snapshot(|db| {
-            let session = self.load_session(db, sessions::id(harness, session))?;
+            let mut session = self.load_session(db, sessions::id(harness, session))?;
+            session.iter_mut().for_each(|it| it.heads.retain(|head| head.last.0 >= since_ms));
             session.map(|session| PackedSession::load(db, &session)).transpose()
         })?;
         let mut calls = Vec::new();
         packed.map_or(Ok(()), |packed| self.unpack(packed, &mut calls))?;
+        calls.retain(|call| call.occurred_at_ms >= since_ms);
         Ok(calls)
     }
 

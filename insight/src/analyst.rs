@@ -204,6 +204,10 @@ impl Analyst {
         call.kind != CallKind::LimitHit && self.filter.selects(&call.labels, call.occurred_at_ms)
     }
 
+    pub(crate) fn tracker_for(&self, session: &[Call]) -> Tracker {
+        Tracker::foreseeing(session).in_zone(self.time_zone.clone())
+    }
+
     /// Assesses a session, and visits each selected call with its position. Returns the tracker
     /// as the last selected call left it, if there was one.
     pub(crate) fn assess<'a>(
@@ -212,7 +216,7 @@ impl Analyst {
         mut visit: impl FnMut(usize, &'a Call, Assessment),
     ) -> Option<Tracker> {
         let last = session.iter().rposition(|call| self.selects(call))?;
-        let mut tracker = Tracker::foreseeing(session).in_zone(self.time_zone.clone());
+        let mut tracker = self.tracker_for(session);
         let calls = session.iter().enumerate().take(last + 1);
         for (index, call) in calls.filter(|(_, call)| call.kind != CallKind::LimitHit) {
             let rest = session.get(index + 1..).unwrap_or_default();

@@ -11,6 +11,7 @@ mod findings;
 mod ids;
 mod levers;
 mod limits;
+mod live_session;
 mod merge;
 mod money;
 mod omissions;
@@ -33,6 +34,7 @@ pub use findings::{Finding, FindingKind, FindingSession, Upgrade};
 pub use ids::short_ids;
 pub use jiff::tz::TimeZone;
 pub use limits::{LimitWindow, Pace};
+pub use live_session::LiveSession;
 pub use money::{Amount, Usd};
 pub use omissions::Omissions;
 pub use outlook::Outlook;
@@ -50,7 +52,8 @@ pub use stepfeed_call::{
 pub use totals::{Losses, Totals};
 pub use tracker::{Assessment, Tracker};
 pub use views::{
-    BreakList, BreakTally, CauseRow, GroupRow, GroupTally, Latest, LatestTally, ListedStep,
-    NoSuchSession, Overview, OverviewTally, Period, PeriodRow, PeriodTally, SessionRow,
-    SessionTally, SessionTree, StepList, StepTally, Timeline, TimelineEntry, WarmTally,
+    BreakList, BreakTally, CauseRow, Comparison, GroupRow, GroupTally, Latest, LatestTally,
+    ListedStep, NoSuchSession, OpenWindow, Overview, OverviewTally, Period, PeriodRow, PeriodTally,
+    PeriodTotals, SessionRow, SessionTally, SessionTree, Status, StepList, StepTally, Timeline,
+    TimelineEntry, Today, WarmTally,
 };

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::ops::{Add, AddAssign};
 
+use serde::{Deserialize, Serialize};
+
 use crate::wording::thousands;
 
 const PICOS_PER_DOLLAR: f64 = 1e12;
@@ -17,7 +19,9 @@ const PICOS_PER_CENT: u128 = 10_000_000_000;
 /// assert_eq!(Usd::from_dollars(1234.567).to_string(), "$1,234.57");
 /// assert_eq!(Usd::from_dollars(0.002).to_string(), "<$0.01");
 /// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct Usd(u128);
 
 impl Usd {
@@ -80,7 +84,7 @@ impl fmt::Display for Usd {
 /// amount += Amount::from(Some(Usd::from_dollars(2.0)));
 /// assert_eq!(amount.to_string(), "$2.00+");
 /// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Amount {
     known: Option<Usd>,
     unpriced: u64,

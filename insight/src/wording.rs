@@ -147,6 +147,18 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     if text.contains(is_active) { text.replace(is_active, "\u{fffd}").into() } else { text.into() }
 }
 
+/// The first moment of the day that holds a moment, in Unix milliseconds.
+///
+/// ```
+/// use stepfeed_insight::{TimeZone, wording::start_of_day_ms};
+///
+/// assert_eq!(start_of_day_ms(90_000_000, &TimeZone::UTC), 86_400_000);
+/// ```
+pub fn start_of_day_ms(at_ms: u64, zone: &TimeZone) -> u64 {
+    let midnight = zone.to_timestamp(zone.to_datetime(timestamp(at_ms)).date().into());
+    midnight.map_or(at_ms, |midnight| midnight.as_millisecond().try_into().unwrap_or(0))
+}
+
 /// Unix milliseconds as a timestamp. Times past the calendar's end become its last moment.
 pub(crate) fn timestamp(at_ms: u64) -> Timestamp {
     let at = i64::try_from(at_ms).ok().and_then(|ms| Timestamp::from_millisecond(ms).ok());

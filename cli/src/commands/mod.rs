@@ -12,7 +12,9 @@ mod serve;
 mod session;
 mod sessions;
 mod status;
+mod statusline;
 mod steps;
+mod sync;
 mod watch;
 
 use std::process::ExitCode;
@@ -65,10 +67,14 @@ enum Command {
     Steps(steps::Args),
     /// One line on the latest session's cache, for a prompt or status bar
     Status(status::Args),
-    /// Steps and cache breaks as they happen
+    /// Claude Code's status line, for the session that it names on stdin
+    Statusline(statusline::Args),
+    /// Steps, cache breaks and warnings as they happen
     Watch(watch::Args),
     /// The live feed and the web page
     Serve(serve::Args),
+    /// Update the store and print nothing, for a hook or cron
+    Sync(sync::Args),
     /// Where stepfeed looked, what it found, and what it skipped or refused
     Doctor(doctor::Args),
     /// Delete the steps that the filters select from the history
@@ -83,8 +89,8 @@ enum Command {
 const JOBS: &[(&str, &[&str])] = &[
     ("Find out why a cache broke", &["report", "breaks", "session"]),
     ("Count usage", &["sessions", "hourly", "daily", "weekly", "monthly", "limits", "steps"]),
-    ("Follow your work", &["status", "watch", "serve"]),
-    ("Look after the history", &["doctor", "rescan", "forget"]),
+    ("Follow your work", &["status", "statusline", "watch", "serve"]),
+    ("Look after the history", &["sync", "doctor", "rescan", "forget"]),
     ("Set up", &["completions"]),
 ];
 
@@ -101,6 +107,8 @@ pub(crate) fn run() -> Result<ExitCode> {
         Command::Limits(args) => limits::run(args),
         Command::Steps(args) => steps::run(args),
         Command::Status(args) => status::run(args),
+        Command::Statusline(args) => statusline::run(args),
+        Command::Sync(args) => sync::run(args),
         Command::Watch(args) => watch::run(args),
         Command::Serve(args) => serve::run(args),
         Command::Doctor(args) => doctor::run(args),

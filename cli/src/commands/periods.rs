@@ -5,12 +5,12 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use serde::Serialize;
-use stepfeed_insight::{Field, Period, PeriodRow, PeriodTally, ProjectNames, Totals};
+use stepfeed_insight::{Field, Period, PeriodRow, PeriodTally, Totals};
 
 use crate::args::Options;
 use crate::context::Context;
 use crate::output::totals::TotalsRecord;
-use crate::output::{GroupRecord, Names, Screen, TotalsTable, style, write_records};
+use crate::output::{GroupRecord, Names, Screen, TotalsTable, project_names, style, write_records};
 use crate::selection::{Grouping, Listing};
 
 #[derive(Serialize)]
@@ -75,7 +75,10 @@ fn flat_table(rows: &[PeriodRow], period: Period, by: &[Field]) -> TotalsTable {
         Period::Hour => Names::Medium,
         _ => Names::Short,
     };
-    let (mut table, projects) = (TotalsTable::new(title(period), names), project_names(rows, by));
+    let (mut table, projects) = (
+        TotalsTable::new(title(period), names),
+        project_names(by, rows.iter().map(|row| &row.group)),
+    );
     for row in rows {
         let label = marked(row.label(period), &row.totals);
         let name = format!("{label} {}", GroupRecord { by, values: &row.group }.name(&projects));
@@ -92,7 +95,10 @@ fn nested_table(
     periods: &BTreeMap<String, Totals>,
 ) -> TotalsTable {
     let names = if by.len() > 1 { Names::Long } else { Names::Medium };
-    let (mut table, projects) = (TotalsTable::new(title(period), names), project_names(rows, by));
+    let (mut table, projects) = (
+        TotalsTable::new(title(period), names),
+        project_names(by, rows.iter().map(|row| &row.group)),
+    );
     for groups in rows.chunk_by(|a, b| (a.start, a.hour) == (b.start, b.hour)) {
         let label = groups[0].label(period);
         table.row(style::PLAIN, marked(label.clone(), &periods[&label]), &periods[&label]);
@@ -102,11 +108,6 @@ fn nested_table(
         }
     }
     table
-}
-
-fn project_names<'a>(rows: &'a [PeriodRow], by: &[Field]) -> ProjectNames<'a> {
-    let column = by.iter().position(|field| *field == Field::Project);
-    ProjectNames::among(rows.iter().filter_map(|row| row.group[column?].as_deref()))
 }
 
 /// The footnotes explain the mark.

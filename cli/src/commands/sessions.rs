@@ -4,13 +4,13 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use jiff::tz::TimeZone;
-use serde::Serialize;
 use stepfeed_insight::wording::{counted, thousands, time};
-use stepfeed_insight::{ProjectNames, SessionRow, SessionTally, SessionTree, Totals, Usd};
+use stepfeed_insight::{ProjectNames, SessionRow, SessionTally, SessionTree, Totals};
 
 use crate::args::Options;
 use crate::context::Context;
 use crate::output::Column::{Figure, Key, Name};
+use crate::output::sessions::SessionRecord;
 use crate::output::totals::TotalsRecord;
 use crate::output::{Screen, Table, style, write_records};
 use crate::selection::Listing;
@@ -19,49 +19,6 @@ use crate::selection::Listing;
 const MAX_INDENT: usize = 3;
 /// How many of a session's subagents a list that is cut shows.
 const FEW_SUBAGENTS: usize = 3;
-
-#[serde_with::skip_serializing_none]
-#[derive(Serialize)]
-pub(super) struct SessionRecord<'a> {
-    harness: &'a str,
-    session: &'a str,
-    parent_session: Option<&'a str>,
-    project: Option<&'a str>,
-    model: Option<&'a str>,
-    first_activity_ms: u64,
-    last_activity_ms: u64,
-    other_models: usize,
-    cost_with_subagents_usd: Option<f64>,
-    #[serde(flatten)]
-    totals: TotalsRecord,
-}
-
-impl SessionRecord<'_> {
-    /// Those before the totals' own.
-    #[rustfmt::skip]
-    pub(super) const COLUMNS: &'static [&'static str] = &[
-        "harness", "session", "parent_session", "project", "model", "first_activity_ms",
-        "last_activity_ms", "other_models", "cost_with_subagents_usd",
-    ];
-}
-
-impl<'a> From<&'a SessionRow> for SessionRecord<'a> {
-    fn from(row: &'a SessionRow) -> Self {
-        let SessionRow { labels, first_ms, last_ms, totals, .. } = row;
-        Self {
-            harness: &labels.harness,
-            session: &labels.session,
-            parent_session: labels.parent_session.as_deref(),
-            project: labels.project.as_deref(),
-            model: labels.model.as_deref(),
-            first_activity_ms: *first_ms,
-            last_activity_ms: *last_ms,
-            other_models: row.other_models,
-            cost_with_subagents_usd: row.with_subagents().cost.usd().map(Usd::dollars),
-            totals: totals.into(),
-        }
-    }
-}
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  stepfeed sessions --since 7d --sort cost --limit 10")]

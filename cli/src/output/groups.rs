@@ -26,3 +26,12 @@ impl GroupRecord<'_> {
         self.by.iter().zip(self.values).map(name).collect::<Vec<_>>().join(", ")
     }
 }
+
+/// The names of the projects among some groups.
+pub(crate) fn project_names<'a>(
+    by: &[Field],
+    groups: impl Iterator<Item = &'a Vec<Option<String>>>,
+) -> ProjectNames<'a> {
+    let column = by.iter().position(|field| *field == Field::Project);
+    ProjectNames::among(groups.filter_map(|values| values[column?].as_deref()))
+}

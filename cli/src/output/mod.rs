@@ -5,6 +5,7 @@ mod json;
 mod progress;
 mod records;
 mod screen;
+pub(crate) mod sessions;
 mod table;
 pub(crate) mod totals;
 mod totals_table;
@@ -15,12 +16,12 @@ use std::io::{self, BufWriter, StdoutLock, Write};
 pub(crate) use stepfeed_insight::wording::printable;
 use stepfeed_insight::wording::{counted, is_active};
 
-pub(crate) use self::groups::GroupRecord;
+pub(crate) use self::groups::{GroupRecord, project_names};
 pub(crate) use self::json::write_document;
 pub(crate) use self::progress::ImportBar;
 pub(crate) use self::records::{Records, write_records};
 pub(crate) use self::screen::{Screen, style};
-pub(crate) use self::table::{Column, Table};
+pub(crate) use self::table::{Column, Table, shortened};
 pub(crate) use self::totals_table::{Names, TotalsTable};
 
 /// The width of a column that fits the `harness` of every known agent.

@@ -129,7 +129,7 @@ impl Table {
 }
 
 /// Cuts out the middle, as names that start alike tend to differ at the end.
-fn shortened(text: &str, width: usize) -> Cow<'_, str> {
+pub(crate) fn shortened(text: &str, width: usize) -> Cow<'_, str> {
     if text.width() <= width {
         return text.into();
     }

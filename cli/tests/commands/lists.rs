@@ -75,3 +75,18 @@ fn a_wrong_value_is_answered_with_the_right_ones() {
         assert!(outcome.code == Some(2) && outcome.stderr.contains(hint), "{}", outcome.stderr);
     }
 }
+
+#[test]
+fn the_report_splits_its_totals_and_compares_them_with_the_period_before() {
+    let home = Home::sample();
+    let words = "report --since 2026-12-19 --until 2026-12-20 --by harness,project";
+    let report = home.json(words);
+    let steps = column(report["groups"].as_array().unwrap(), "steps");
+    assert_eq!(steps.iter().sum::<f64>(), report["totals"]["steps"].as_f64().unwrap());
+
+    let before = &home.json("report --since 2026-12-17 --until 2026-12-18")["totals"];
+    assert_eq!(report["comparison"][1]["cost_usd"], before["cost_usd"]);
+    let spend =
+        format!("2026-12-17 to 2026-12-18: spend ${:.2} →", before["cost_usd"].as_f64().unwrap());
+    assert!(home.stdout(words).contains(&spend), "{}", home.stdout(words));
+}

@@ -1,5 +1,6 @@
 //! `stepfeed watch`.
 
+use serde_json::Value;
 use stepfeed_contract::{StepRow, Verdict};
 
 use crate::process::{Home, Process};
@@ -91,4 +92,29 @@ fn what_cannot_be_watched_is_refused() {
     assert_eq!(home.stepfeed("watch --format json").ending().0, Some(2));
     let (status, errors) = home.stepfeed("watch missing.jsonl").ending();
     assert!(status == Some(1) && errors.contains("missing.jsonl"), "{errors}");
+}
+
+#[test]
+fn events_are_records_and_the_costly_ones_reach_a_command_as_text() {
+    let (home, session) = (Home::new(), "$(touch pwned)'\"`;");
+    home.step(session, "a", 56, 0, 100_000);
+    let mut command = home.command(env!("CARGO_BIN_EXE_stepfeed"));
+    let mut watch = Process::start(command.args(["watch", "--events", "--json", "--exec", "cat"]));
+    assert!(watch.err.line().starts_with("Watching"));
+    let event = |line: String| {
+        let event: Value = serde_json::from_str(&line).unwrap();
+        (event["event"].clone(), event["session"].clone(), event["step_ref"].clone())
+    };
+    let cold = ("going_cold".into(), session.into(), Value::Null);
+    assert_eq!([event(watch.out.line()), event(watch.err.line())], [cold.clone(), cold]);
+
+    // 5,000 tokens cost three cents, which raises no alarm.
+    home.step("cheap", "x", 90, 0, 5_000);
+    home.step("cheap", "y", 0, 0, 5_000);
+    assert_eq!(event(watch.out.line()), ("break".into(), "cheap".into(), "y".into()));
+    home.step(session, "b", 0, 0, 100_000);
+    let broke = ("break".into(), session.into(), "b".into());
+    assert_eq!([event(watch.out.line()), event(watch.err.line())], [broke.clone(), broke]);
+    assert_eq!(watch.signal("INT").ending(), (Some(0), String::new()));
+    assert!(!home.path("pwned").exists());
 }

@@ -29,8 +29,14 @@ pub struct Latest {
 /// ```
 #[derive(Clone, Debug)]
 pub struct LatestTally {
-    future_ms: u64,
+    now_ms: u64,
     latest: Option<Latest>,
+}
+
+/// A session without the calls that are dated in the future.
+pub(super) fn until_now(session: &[Call], now_ms: u64) -> &[Call] {
+    let future_ms = now_ms.saturating_add(CLOCK_SKEW_MS);
+    &session[..session.partition_point(|call| call.occurred_at_ms <= future_ms)]
 }
 
 fn rank(labels: &Labels, last_ms: u64) -> (bool, u64, &str, &str) {
@@ -40,7 +46,7 @@ fn rank(labels: &Labels, last_ms: u64) -> (bool, u64, &str, &str) {
 impl LatestTally {
     /// An empty tally, for this moment in Unix milliseconds.
     pub fn new(now_ms: u64) -> Self {
-        Self { future_ms: now_ms.saturating_add(CLOCK_SKEW_MS), latest: None }
+        Self { now_ms, latest: None }
     }
 
     fn rank(&self) -> Option<(bool, u64, &str, &str)> {
@@ -56,7 +62,7 @@ impl Tally for LatestTally {
     }
 
     fn add(&mut self, analyst: &Analyst, session: &[Call]) {
-        let session = &session[..session.partition_point(|it| it.occurred_at_ms <= self.future_ms)];
+        let session = until_now(session, self.now_ms);
         let last = session.iter().rfind(|call| analyst.selects(call));
         if last.map(|call| rank(&call.labels, call.occurred_at_ms)) > self.rank() {
             let mut sum = SessionSum::default();

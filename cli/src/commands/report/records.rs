@@ -4,11 +4,13 @@ use std::io;
 
 use serde::Serialize;
 use stepfeed_insight::{
-    Action, Cause, Finding, FindingKind, Lifetime, Overview, Prices, Upgrade, Usd,
+    Action, Cause, Comparison, Field, Finding, FindingKind, Lifetime, Overview, PeriodTotals,
+    Prices, Upgrade, Usd,
 };
 
 use super::WORST_SESSIONS;
-use crate::commands::sessions::SessionRecord;
+use super::groups::{self, Groups};
+use crate::output::sessions::SessionRecord;
 use crate::output::totals::{LossesRecord, TotalsRecord};
 use crate::output::{Format, write_document, write_records};
 
@@ -22,6 +24,10 @@ struct Report<'a> {
     set_apart: Vec<SetApartRecord<'a>>,
     findings: Vec<FindingRecord<'a>>,
     prices: &'a str,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    groups: Vec<groups::Record<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    comparison: Vec<PeriodRecord>,
 }
 
 #[derive(Serialize)]
@@ -34,6 +40,17 @@ enum Row<'a> {
     Finding(&'a FindingRecord<'a>),
     Action(&'a ActionRecord<'a>),
     SetApart(&'a SetApartRecord<'a>),
+    Group(&'a groups::Record<'a>),
+    Comparison(&'a PeriodRecord),
+}
+
+#[derive(Serialize)]
+struct PeriodRecord {
+    period: &'static str,
+    since_ms: u64,
+    until_ms: u64,
+    #[serde(flatten)]
+    totals: TotalsRecord,
 }
 
 #[derive(Serialize)]
@@ -103,8 +120,19 @@ const OWN_COLUMNS: &[&str] = &[
 ];
 
 /// Writes the report, unless the format is a table. Returns whether it did.
-pub(super) fn write(format: Format, overview: &Overview) -> io::Result<bool> {
-    let report = Report::from(overview);
+pub(super) fn write(
+    format: Format,
+    overview: &Overview,
+    groups: &Groups,
+    comparison: Option<&Comparison>,
+) -> io::Result<bool> {
+    let periods =
+        comparison.iter().flat_map(|it| [("current", &it.current), ("previous", &it.previous)]);
+    let periods = periods.map(|(period, PeriodTotals { since_ms, until_ms, totals, .. })| {
+        PeriodRecord { period, since_ms: *since_ms, until_ms: *until_ms, totals: totals.into() }
+    });
+    let report =
+        Report { groups: groups.records(), comparison: periods.collect(), ..overview.into() };
     if format == Format::Json {
         return write_document(&report).map(|()| true);
     }
@@ -114,12 +142,18 @@ pub(super) fn write(format: Format, overview: &Overview) -> io::Result<bool> {
         .chain(report.worst_sessions.iter().map(Row::Session))
         .chain(report.findings.iter().map(Row::Finding))
         .chain(report.actions.iter().map(Row::Action))
-        .chain(report.set_apart.iter().map(Row::SetApart));
-    write_records(
-        format,
-        &[&["kind"], SessionRecord::COLUMNS, TotalsRecord::COLUMNS, OWN_COLUMNS],
-        rows,
-    )
+        .chain(report.set_apart.iter().map(Row::SetApart))
+        .chain(report.groups.iter().map(Row::Group))
+        .chain(report.comparison.iter().map(Row::Comparison));
+    let mut columns =
+        [&["kind"], SessionRecord::COLUMNS, TotalsRecord::COLUMNS, OWN_COLUMNS].concat();
+    let fields = Vec::from_iter(groups.by.iter().map(Field::to_string));
+    for name in
+        ["period", "since_ms", "until_ms"].into_iter().chain(fields.iter().map(String::as_str))
+    {
+        columns.extend((!columns.contains(&name)).then_some(name));
+    }
+    write_records(format, &[&columns], rows)
 }
 
 impl<'a> From<&'a Overview> for Report<'a> {
@@ -152,6 +186,8 @@ impl<'a> From<&'a Overview> for Report<'a> {
             set_apart: set_apart.collect(),
             findings: overview.findings.iter().map(Into::into).collect(),
             prices: Prices::source(),
+            groups: Vec::new(),
+            comparison: Vec::new(),
         }
     }
 }

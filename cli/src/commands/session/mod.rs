@@ -14,9 +14,10 @@ use stepfeed_insight::{
 };
 
 use super::report::write_advice;
-use super::sessions::{self, SessionRecord};
+use super::sessions;
 use crate::args::{Options, formats, hide};
 use crate::context::Context;
+use crate::output::sessions::SessionRecord;
 use crate::output::totals::headline;
 use crate::output::{Format, Screen, style, write_document, write_html, write_records};
 

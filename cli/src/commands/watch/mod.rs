@@ -1,66 +1,92 @@
-//! `stepfeed watch`: steps and cache breaks as they happen.
+//! `stepfeed watch`: steps, cache breaks and warnings as they happen.
 
-mod cooling;
+mod alarm;
+mod event;
 mod printer;
+mod sessions;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Result;
-use stepfeed_contract::{
-    Cursor, FEED_WINDOW_MS, ReadRequest, RefusalCode, StepRow, SubscribeRequest,
-};
+use stepfeed_contract::{Cursor, ReadRequest, RefusalCode, StepRow, SubscribeRequest};
 use stepfeed_feed::{Error, Feed, Next};
-use stepfeed_insight::{Analyst, Break, BreakTally, Tracker};
+use stepfeed_insight::{Analyst, BreakTally, Usd};
 
-use self::cooling::Cooling;
+use self::alarm::Alarm;
+use self::event::{Event, is_costly};
 use self::printer::Printer;
-use crate::args::{Options, formats, refuse};
+use self::sessions::Sessions;
+use crate::args::{Options, formats};
 use crate::context::Context;
 use crate::live::{hold_no_spare_memory, on_interrupt};
 use crate::output::{Format, note};
 
 /// A timer stands still while the machine sleeps, and a cache's lifetime does not.
-const LONGEST_WAIT: Duration = Duration::from_secs(10);
-
-/// A step's harness and `step_ref`.
-type Identity = (String, String);
+const LONGEST_WAIT_MS: u64 = 10_000;
+/// An older break, as in a file that was just copied here, is shown but raises no alarm.
+const ALARM_AGE_MS: u64 = 3_600_000;
 
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("format", formats(&[Format::Table, Format::Ndjson])))]
 #[command(mut_arg("json", |arg| arg.help("The same as --format ndjson")))]
-#[command(mut_arg("cause", refuse))]
-#[command(after_help = "Example:\n  stepfeed watch --project .")]
+#[command(
+    after_help = "Examples:\n  stepfeed watch --project .\n  stepfeed watch --events --exec ./notify.sh"
+)]
 pub(super) struct Args {
+    /// Show only breaks and warnings, and no steps
+    #[arg(long)]
+    events: bool,
+    /// Run this shell command at each alarm, with the event as JSON on its stdin
+    #[arg(long, value_name = "COMMAND", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    exec: Option<String>,
+    /// Raise the alarm for a break, or a cache that is going cold, from this many dollars
+    #[arg(long, value_name = "DOLLARS", default_value = "0.10", value_parser = dollars)]
+    costly: Usd,
+    /// Do not ring or send a terminal notification
+    #[arg(long)]
+    silent: bool,
     #[command(flatten)]
     options: Options,
 }
 
-pub(super) fn run(args: Args) -> Result<ExitCode> {
-    let context = &Context::new(args.options)?;
-    let (printer, analyst) = (Printer::new(context), context.analyst()?);
+fn dollars(text: &str) -> Result<Usd, &'static str> {
+    let number = text.trim().trim_start_matches('$').parse().ok().filter(|it: &f64| *it >= 0.0);
+    number.map(Usd::from_dollars).ok_or("write an amount of dollars, as in 0.25")
+}
+
+pub(super) fn run(Args { events, exec, costly, silent, options }: Args) -> Result<ExitCode> {
+    let context = &Context::new(options)?;
+    let (printer, analyst) = (Printer::new(context, !events), context.analyst()?);
     hold_no_spare_memory();
     context.check_named_paths()?;
     let status = context.update()?;
-    let feed = context.feed.clone();
+    let (feed, analyst) = (context.feed.clone(), analyst.ready_for(&*context.feed)?);
     let mut notices = feed.observe(&SubscribeRequest::default())?;
-    let cooling = Cooling::default();
-    let mut watch = Watch { context, analyst, printer, cooling, after: None, seen: HashSet::new() };
-    watch.start()?;
+    let mut after = Some(feed.through()?);
+    let (alarm, sessions) =
+        (Alarm::new(silent, exec)?, Sessions::start(&feed, analyst.clone(), costly)?);
+    let mut watch = Watch { feed: &context.feed, printer, alarm, sessions, costly };
+    watch.printer.header()?;
+    // Nothing new ever happens in the demo, which has no stores.
+    if analyst.filter.since_ms.is_some() || context.stores.roots().is_empty() {
+        watch.show_the_past(&analyst)?;
+    }
 
     let _following = context.follow()?;
     on_interrupt(move || drop(feed.drain()))?;
     note("Watching for new steps. Ctrl-C ends it.");
     loop {
         let now_ms = context.feed.now_ms();
-        for (labels, outlook) in watch.cooling.take_due(now_ms) {
-            watch.printer.cooling(&labels, &outlook, now_ms)?;
+        for warning in watch.sessions.take_warnings(now_ms) {
+            watch.report(&warning, false)?;
         }
+        watch.sessions.free_quiet(now_ms);
         watch.printer.flush()?;
-        let until_warning = watch.cooling.time_to_next(now_ms).unwrap_or(LONGEST_WAIT);
-        match notices.wait(until_warning.min(LONGEST_WAIT)) {
-            Next::Notice(_) => watch.show_news()?,
+        let wait_ms = watch.sessions.next_warning_ms().unwrap_or(u64::MAX).saturating_sub(now_ms);
+        match notices.wait(Duration::from_millis(wait_ms.min(LONGEST_WAIT_MS))) {
+            Next::Notice(_) => read_on(&context.feed, &mut after, |rows| watch.show(rows))?,
             Next::Pending(_) => {}
             Next::Ended(_) => return Ok(status),
         }
@@ -68,102 +94,74 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
 }
 
 struct Watch<'a> {
-    context: &'a Context,
-    analyst: Analyst,
+    feed: &'a Feed,
     printer: Printer,
-    cooling: Cooling,
-    after: Option<Cursor>,
-    /// Tells a new step from one whose row is sent again.
-    seen: HashSet<Identity>,
+    alarm: Alarm,
+    sessions: Sessions,
+    costly: Usd,
 }
 
 impl Watch<'_> {
-    /// Passes over what has happened so far, or shows it if `--since` asks for that.
-    fn start(&mut self) -> Result<()> {
-        let (Context { feed, stores, .. }, filter) = (self.context, self.context.filter()?);
-        read_on(feed, &mut self.after, |rows| {
-            self.seen.extend(rows.iter().map(identity));
-            Ok(())
-        })?;
-        let recently_ms = feed.now_ms().saturating_sub(FEED_WINDOW_MS);
-        for info in feed.list_sessions()?.iter().filter(|info| info.last_ms >= recently_ms) {
-            self.assess(&info.harness, &info.session, |_, _| {})?;
-        }
-
-        self.printer.header()?;
-        // Nothing new ever happens in the demo, which has no stores.
-        if filter.since_ms.is_none() && !stores.roots().is_empty() {
-            return Ok(());
-        }
-        let breaks = self.analyst.view_of(&**feed, &BreakTally::default())?.breaks;
-        let breaks: HashMap<_, _> =
-            breaks.iter().map(|it| ((&*it.labels.harness, &*it.step_ref), it)).collect();
-        feed.for_each_row(
+    fn show_the_past(&mut self, analyst: &Analyst) -> Result<()> {
+        let (filter, now_ms) = (&analyst.filter, self.feed.now_ms());
+        let breaks = analyst.view_of(self.feed, &BreakTally::default())?.breaks.into_iter();
+        let mut breaks: HashMap<_, _> =
+            breaks.map(|it| ((it.labels.harness.clone(), it.step_ref.clone()), it)).collect();
+        self.feed.for_each_row(
             |session| filter.may_select(session),
             |call| filter.selects(&call.labels, call.occurred_at_ms),
             |row| {
-                let found = breaks.get(&(&*row.harness, &*row.step_ref)).copied();
-                Ok(self.printer.step(&row, found)?)
+                let found = breaks.remove(&(row.harness.clone(), row.step_ref.clone()));
+                if filter.selects_cause(found.as_ref().map(|it| &it.cause)) {
+                    self.printer.step(&row, true)?;
+                }
+                let event = found.map(|found| Event::Break(found.into()));
+                Ok(event.map_or(Ok(()), |event| self.printer.event(&event, true, now_ms))?)
             },
         )
     }
 
-    fn show_news(&mut self) -> Result<()> {
-        let mut after = self.after.take();
-        read_on(&self.context.feed, &mut after, |rows| self.show(rows))?;
-        self.after = after;
-        Ok(())
-    }
-
     fn show(&mut self, rows: &[StepRow]) -> Result<()> {
-        let wanted: HashSet<_> = rows.iter().map(|row| &*row.step_ref).collect();
-        let mut selected = HashMap::new();
-        for (harness, session) in
-            BTreeSet::from_iter(rows.iter().map(|it| (&it.harness, &it.session)))
-        {
-            self.assess(harness, session, |step_ref, found| {
-                if wanted.contains(step_ref) {
-                    selected.insert((harness.clone(), step_ref.to_owned()), found);
-                }
-            })?;
+        let mut changed = BTreeMap::<_, Vec<_>>::new();
+        for row in rows {
+            let step = (row.step_ref.as_str(), row.occurred_at_ms);
+            changed.entry((&row.harness, &row.session)).or_default().push(step);
+        }
+        let mut news = BTreeMap::new();
+        for (name @ (harness, session), steps) in changed {
+            let owned = (harness.clone(), session.clone());
+            news.insert(name, self.sessions.update(self.feed, owned, &steps)?);
         }
         for row in rows {
-            let Some(found) = selected.get(&identity(row)) else { continue };
-            match self.seen.insert(identity(row)) {
-                true => self.printer.step(row, found.as_deref())?,
-                false => self.printer.revision(row)?,
+            let of_session = news.get_mut(&(&row.harness, &row.session));
+            let Some(news) = of_session.and_then(|it| it.get_mut(&row.step_ref)) else { continue };
+            let is_new = std::mem::take(&mut news.is_new);
+            self.printer.step(row, is_new)?;
+            news.event.take().map_or(Ok(()), |event| self.report(&event, is_new))?;
+        }
+        // A step can settle the cause of an earlier one, whose row is not sent again.
+        let mut others = news.into_values().flatten().filter_map(|(_, news)| news.event);
+        others.try_for_each(|event| self.report(&event, false))
+    }
+
+    fn report(&mut self, event: &Event, follows_its_step: bool) -> Result<()> {
+        let now_ms = self.feed.now_ms();
+        self.printer.event(event, follows_its_step, now_ms)?;
+        let is_alarming = match event {
+            Event::Break(found) => {
+                !found.cause.is_expected()
+                    && is_costly(found.waste, found.lost_tokens, self.costly)
+                    && now_ms.saturating_sub(found.occurred_at_ms) < ALARM_AGE_MS
             }
+            Event::Corrected(_) => false,
+            Event::GoingCold(..) => true,
+        };
+        if is_alarming {
+            self.printer.flush()?;
+            self.alarm.raise(event, now_ms)?;
         }
         Ok(())
     }
-
-    /// Visits each selected call of a session with its break, and notes when its cache goes cold.
-    /// A late or changed step can alter what follows it, so this starts from the first.
-    fn assess(
-        &mut self,
-        harness: &str,
-        session: &str,
-        mut visit: impl FnMut(&str, Option<Box<Break>>),
-    ) -> Result<()> {
-        let (prices, filter) = (&self.analyst.prices, self.context.filter()?);
-        let calls = self.context.feed.calls(harness, session)?;
-        let mut tracker = Tracker::default();
-        for call in &calls {
-            let found = tracker.push(prices, call).cache_break;
-            if filter.selects(&call.labels, call.occurred_at_ms) {
-                visit(&call.step_ref, found);
-            }
-        }
-        if let Some(last) = calls.last().filter(|it| filter.selects(&it.labels, it.occurred_at_ms))
-        {
-            self.cooling.note(&last.labels, tracker.outlook());
-        }
-        Ok(())
-    }
-}
-
-fn identity(row: &StepRow) -> Identity {
-    (row.harness.clone(), row.step_ref.clone())
 }
 
 /// Passes on each page up to the end of the feed, and moves `after` there.

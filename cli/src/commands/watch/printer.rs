@@ -1,13 +1,11 @@
-//! What `watch` writes. With NDJSON, stdout holds contract rows only, and remarks go to stderr.
+//! What `watch` writes. With NDJSON, stdout holds one kind of record: contract rows, or events.
 
 use std::io::{self, BufWriter, StdoutLock, Write};
 
 use jiff::tz::TimeZone;
 use stepfeed_contract::StepRow;
-use stepfeed_harnesses::Labels;
-use stepfeed_insight::wording::{project_name, tokens};
-use stepfeed_insight::{Break, Outlook};
 
+use super::event::Event;
 use crate::commands::steps::{write_header, write_row};
 use crate::context::Context;
 use crate::output::{Format, Records, note, printable, stdout};
@@ -15,62 +13,57 @@ use crate::output::{Format, Records, note, printable, stdout};
 pub(super) struct Printer {
     out: BufWriter<StdoutLock<'static>>,
     is_table: bool,
+    shows_steps: bool,
     zone: TimeZone,
 }
 
 impl Printer {
-    pub(super) fn new(context: &Context) -> Self {
+    pub(super) fn new(context: &Context, shows_steps: bool) -> Self {
         let is_table = context.format == Format::Table;
-        Self { out: stdout(), is_table, zone: context.zone.clone() }
+        Self { out: stdout(), is_table, shows_steps, zone: context.zone.clone() }
     }
 
     pub(super) fn header(&mut self) -> io::Result<()> {
-        if self.is_table { write_header(&mut self.out, "Verdict") } else { Ok(()) }
-    }
-
-    pub(super) fn step(&mut self, row: &StepRow, found: Option<&Break>) -> io::Result<()> {
-        match self.is_table {
-            true => write_row(&mut self.out, row, row.verdict.as_str(), &self.zone)?,
-            false => Records::Ndjson(&mut self.out).write(row)?,
+        if self.is_table && self.shows_steps {
+            write_header(&mut self.out, "Verdict")
+        } else {
+            Ok(())
         }
-        let Some(found) = found else { return Ok(()) };
-        // In a table, the row above says whose it is.
-        let owner =
-            if self.is_table { String::new() } else { format!(" in {}", name(&found.labels)) };
-        let (cause, lost, waste) =
-            (found.cause.label(), tokens(found.lost_tokens), found.waste_label());
-        self.remark(&format!("break{owner}: {cause} ({}); {lost} lost, {waste}", found.evidence()))
     }
 
-    /// A program keeps the last row of each step, but a person has seen this one already.
-    pub(super) fn revision(&mut self, row: &StepRow) -> io::Result<()> {
-        if self.is_table { Ok(()) } else { self.step(row, None) }
+    /// A program keeps the last row of each step, but a person need not see one twice.
+    pub(super) fn step(&mut self, row: &StepRow, is_new: bool) -> io::Result<()> {
+        match (self.shows_steps, self.is_table) {
+            (true, true) if is_new => {
+                write_row(&mut self.out, row, row.verdict.as_str(), &self.zone)
+            }
+            (true, false) => Records::Ndjson(&mut self.out).write(row),
+            _ => Ok(()),
+        }
     }
 
-    pub(super) fn cooling(
+    pub(super) fn event(
         &mut self,
-        labels: &Labels,
-        outlook: &Outlook,
+        event: &Event,
+        follows_its_step: bool,
         now_ms: u64,
     ) -> io::Result<()> {
-        self.remark(&format!("going cold: {}: {}", name(labels), outlook.describe(now_ms)))
+        let message = event.message(follows_its_step && self.is_table && self.shows_steps, now_ms);
+        match (self.is_table, self.shows_steps) {
+            (false, false) => Records::Ndjson(&mut self.out).write(&event.record(now_ms)),
+            (false, true) => {
+                note(message);
+                Ok(())
+            }
+            (true, _) => {
+                let layout =
+                    textwrap::Options::new(80).initial_indent("  ! ").subsequent_indent("    ");
+                writeln!(self.out, "{}", textwrap::fill(&printable(&message), layout))
+            }
+        }
     }
 
     pub(super) fn flush(&mut self) -> io::Result<()> {
         self.out.flush()
     }
-
-    fn remark(&mut self, text: &str) -> io::Result<()> {
-        if !self.is_table {
-            note(text);
-            return Ok(());
-        }
-        let layout = textwrap::Options::new(80).initial_indent("  ! ").subsequent_indent("    ");
-        writeln!(self.out, "{}", textwrap::fill(&printable(text), layout))
-    }
-}
-
-fn name(labels: &Labels) -> String {
-    let project = labels.project.as_deref().map(|path| format!(" ({})", project_name(path)));
-    format!("{} {}{}", labels.harness, labels.session, project.unwrap_or_default())
 }
