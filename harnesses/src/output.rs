@@ -12,6 +12,8 @@ use crate::position::{Pass, PassReason, Position, SkippedRecord};
 use crate::repository::Locator;
 use crate::{Call, CallKind, Events, Labels, Likeness, Rank, Sighting, Tokens, file};
 
+/// No response takes a day.
+const MAX_DURATION_MS: f64 = 86_400_000.0;
 const SIGHTINGS_PER_READING: usize = 2_048;
 const SKIPPED_RECORDS_KEPT: usize = 20;
 const LABELS_KEPT: usize = 8;
@@ -51,6 +53,9 @@ pub(crate) struct Draft<'a> {
     pub message_id: Option<&'a str>,
     pub started_at_ms: Option<u64>,
     pub finished_at_ms: Option<u64>,
+    /// The time from sending the request to the end of its response, and to its first token.
+    pub duration_ms: Option<f64>,
+    pub first_token_ms: Option<f64>,
 }
 
 /// Checks and collects a reader's calls, and hands them on in readings of bounded size.
@@ -109,6 +114,11 @@ impl<'a> Output<'a> {
         // The contract makes reasoning a part of output. A larger count cannot be that.
         tokens.reasoning = tokens.reasoning.filter(|&part| Some(part) <= tokens.output);
 
+        let duration_ms = draft.duration_ms.filter(|it| (0.0..=MAX_DURATION_MS).contains(it));
+        let streaming_ms = duration_ms
+            .zip(draft.first_token_ms)
+            .and_then(|(whole, waited)| (0.0..=whole).contains(&waited).then_some(whole - waited));
+
         let labels = self.locator.locate(draft.labels, occurred_at_ms);
         let call = Call {
             step_ref: draft.step_ref,
@@ -124,8 +134,8 @@ impl<'a> Output<'a> {
             started_at_ms: draft.started_at_ms.filter(believable),
             finished_at_ms: draft.finished_at_ms.filter(believable),
             request_body_len: None,
-            sent_to_last_content_ms: None,
-            first_to_last_content_ms: None,
+            sent_to_last_content_ms: duration_ms.map(|it| it.round() as u64),
+            first_to_last_content_ms: streaming_ms.map(|it| it.round() as u64),
         };
         let Draft { key, replaces, rank, likeness, order, .. } = draft;
         let mut sighting = Sighting { key, replaces, rank, likeness, order, call };

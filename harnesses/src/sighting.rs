@@ -118,6 +118,10 @@ impl Sighting {
             std::mem::swap(self, &mut later);
         }
         self.replaces = self.replaces.or(later.replaces);
+        // A copy in another file can have new times.
+        if same_file && self.likeness == Likeness::Streamed {
+            self.call.finished_at_ms = self.call.finished_at_ms.max(later.call.finished_at_ms);
+        }
         self.take_final_counts(&later.call);
         self.keep_known(&later.call);
     }
@@ -127,7 +131,6 @@ impl Sighting {
         if self.likeness == Likeness::Streamed && progress(other) > progress(&self.call) {
             self.call.tokens.output = other.tokens.output;
             self.call.tokens.reasoning = other.tokens.reasoning;
-            self.call.finished_at_ms = other.finished_at_ms.or(self.call.finished_at_ms);
             let (kept, ending) = (&mut self.call.labels, &other.labels);
             if (&kept.finish, &kept.miss_reason) != (&ending.finish, &ending.miss_reason) {
                 let kept = Arc::make_mut(kept);

@@ -8,7 +8,7 @@ use stepfeed_contract::{
 };
 use stepfeed_feed::{Error, Feed};
 
-use crate::support::{Scratch, TRANSCRIPT, open, responses, rows};
+use crate::support::{Scratch, TRANSCRIPT, open, responses, rows, scan};
 
 /// What release 0.1.0 stored of these announcements, all by the runner `r`:
 ///
@@ -23,6 +23,25 @@ fn released_store(scratch: &Scratch) -> Feed {
 }
 
 const ANNOUNCED_MS: u64 = 1_800_000_000_000;
+const PI_FILE: &str = ".pi/agent/sessions/x/p1.jsonl";
+const PI_REFS: [&str; 2] = [
+    "pi:message:e1:1800000000000:p:m:Some(7):Some(30):Some(0):None",
+    "pi:message:e2:1800000001000:p:m:Some(7):Some(30):Some(0):None",
+];
+
+/// Two messages without a response id. pi's first format has no entry ids.
+fn pi_session(has_ids: bool) -> String {
+    let header = json!({"type": "session", "id": "p1", "timestamp": "2027-01-15T07:00:00.000Z"});
+    let message = |number: u64| {
+        let usage = json!({"input": 7, "output": 30, "cacheRead": 0});
+        json!({
+            "type": "message", "id": has_ids.then(|| format!("e{}", number + 1)),
+            "timestamp": format!("2027-01-15T08:00:0{number}.000Z"),
+            "message": {"role": "assistant", "provider": "p", "model": "m", "usage": usage},
+        })
+    };
+    format!("{header}\n{}\n{}\n", message(0), message(1))
+}
 
 fn announce(feed: &Feed, number: u64, members: Value) -> Result<(), Error> {
     let mut event = json!({
@@ -77,6 +96,32 @@ fn stored_opencode2_steps_become_those_of_opencode_and_count_once() {
     let feed = released_store(&scratch);
     assert_eq!(refs(&feed, "opencode"), ["msg_both", "msg_only"]);
     assert_eq!(refs(&feed, "opencode2"), ["run#1#1"]);
+}
+
+#[test]
+fn stored_pi_messages_take_the_contracts_spelling_and_count_once() {
+    let scratch = Scratch::new();
+    let feed = released_store(&scratch);
+    assert_eq!(refs(&feed, "pi").len(), 3);
+    let after = Some(feed.through().unwrap());
+
+    scratch.write(PI_FILE, pi_session(true));
+    scan(&feed, &scratch.stores());
+    assert_eq!(refs(&feed, "pi"), PI_REFS);
+    assert!(is_expired(&feed, &ReadRequest { after, ..ReadRequest::default() }));
+}
+
+#[test]
+fn a_correction_takes_the_name_that_an_announcement_holds() {
+    let scratch = Scratch::new();
+    scratch.write(PI_FILE, pi_session(false));
+    assert_eq!(scratch.refs(), PI_REFS.map(|it| it.replace("e1", "").replace("e2", "")));
+    let step = json!({"harness": "pi", "session": "p1", "harness_step_ref": PI_REFS[0]});
+    announce(&scratch.feed, 1, step).unwrap();
+
+    scratch.write(PI_FILE, pi_session(true));
+    scratch.rescan();
+    assert_eq!(refs(&scratch.feed, "pi"), PI_REFS);
 }
 
 fn is_expired(feed: &Feed, request: &ReadRequest) -> bool {

@@ -20,3 +20,4 @@ mod registry;
 mod scratch;
 #[path = "../support/mod.rs"]
 mod support;
+mod timing;

@@ -257,6 +257,9 @@ impl Transcript {
                 events: if index == 0 { events } else { Events::NONE },
                 message_id: response.id.get(),
                 started_at_ms: started_at_ms.filter(|_| index == 0),
+                // Each block is written as it ends, and the last one ends the response. When
+                // each of several iterations ended is not recorded.
+                finished_at_ms: record.timestamp.ms().filter(|_| whole.iterations.len() < 2),
                 ..Draft::default()
             })
         };

@@ -27,6 +27,7 @@ sqlite::columns!(Usage {
     reasoning_effort,
     finish_reason,
     duration_ms,
+    time_to_first_token_ms,
     input_tokens,
     cache_read_tokens,
     cache_write_tokens,
@@ -156,6 +157,8 @@ fn call(row: &Row, id: u64, place: &Place, log: &mut Log, out: &mut Output) -> R
         at_ms,
         started_at_ms,
         finished_at_ms: at_ms,
+        duration_ms: row.get(Usage::duration_ms).ok(),
+        first_token_ms: row.get(Usage::time_to_first_token_ms).ok(),
         kind: if initiator == Some("compaction") { CallKind::Summary } else { CallKind::Turn },
         labels: Labels {
             harness: HARNESS,

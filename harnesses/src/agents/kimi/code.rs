@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::events::Happenings;
 use super::{Counts, HARNESS, Lineage, STATE_FILE, Usage, WIRE_FILE, made_up_ref, tokens};
 use crate::agents::{Agent, Claim, Folder};
-use crate::json::{self, Document, Object, Text, Time, finder, head, member_value, tail};
+use crate::json::{self, Document, Number, Object, Text, Time, finder, head, member_value, tail};
 use crate::lines::{self, LineReader};
 use crate::output::{Draft, Output, Skip};
 use crate::sighting::key;
@@ -50,7 +50,7 @@ impl Agent for KimiCode {
     }
 
     fn version(&self) -> u32 {
-        3
+        4
     }
 
     fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
@@ -133,6 +133,8 @@ struct Event<'a> {
     usage: Object<Usage<'a>>,
     finish_reason: Text<'a>,
     message_id: Text<'a>,
+    llm_first_token_latency_ms: Number,
+    llm_stream_duration_ms: Number,
 }
 
 /// A `usage.record`.
@@ -157,6 +159,8 @@ struct Ended {
     counts: Counts,
     finish: Option<String>,
     message_id: Option<String>,
+    first_token_ms: Option<f64>,
+    streaming_ms: Option<f64>,
     model: Option<String>,
 }
 
@@ -249,6 +253,8 @@ impl Wire {
             counts: event.usage.counts(),
             finish: event.finish_reason.owned(),
             message_id: event.message_id.owned(),
+            first_token_ms: event.llm_first_token_latency_ms.0,
+            streaming_ms: event.llm_stream_duration_ms.0,
             model: event.model.owned(),
         };
         match self.unpaired_usage.take_if(|used| used.counts == ended.counts) {
@@ -297,6 +303,8 @@ impl Wire {
             events: used.events,
             started_at_ms: used.started_ms,
             message_id: ended.and_then(|ended| ended.message_id.as_deref()),
+            duration_ms: ended.and_then(|ended| Some(ended.first_token_ms? + ended.streaming_ms?)),
+            first_token_ms: ended.and_then(|ended| ended.first_token_ms),
             ..Draft::default()
         })
     }

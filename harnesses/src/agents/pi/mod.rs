@@ -65,7 +65,7 @@ impl Agent for Pi {
     }
 
     fn version(&self) -> u32 {
-        3
+        4
     }
 
     fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {

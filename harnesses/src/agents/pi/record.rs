@@ -45,6 +45,10 @@ pub(crate) struct Message<'a> {
     pub usage: Object<Usage>,
     pub stop_reason: Text<'a>,
     pub response_id: Text<'a>,
+    /// pi's name for the response's time, then omp's, and omp's time to the first token.
+    pub duration_ms: Number,
+    pub duration: Number,
+    pub ttft: Number,
     pub timestamp: Time<'a>,
     pub thinking_level: Text<'a>,
     pub tool_name: Text<'a>,

@@ -1,6 +1,7 @@
 //! Which entries of a session are calls, and what each is named.
 
 use serde::{Deserialize, Serialize};
+use stepfeed_contract::PiMessage;
 
 use super::events::Happenings;
 use super::record::{Entry, Message, Usage};
@@ -185,6 +186,8 @@ impl Session {
         out: &mut Output,
     ) -> Result<(), Skip> {
         (draft.message_id, draft.started_at_ms) = (entry_id, message.timestamp.ms());
+        draft.duration_ms = message.duration_ms.0.or(message.duration.0);
+        draft.first_token_ms = message.ttft.0;
         draft.labels.provider = message.provider.get();
         draft.labels.model = message.model.get();
         draft.labels.finish = message.stop_reason.get();
@@ -226,26 +229,35 @@ impl Session {
         out: &mut Output,
     ) -> Result<(), Skip> {
         let at_ms = draft.at_ms.unwrap_or(0);
-        let step_ref = step_ref.unwrap_or_else(|| {
-            // The entry id stays empty here: pi invents new ones when it opens an old file.
-            let [provider, model] =
-                [draft.labels.provider, draft.labels.model].map(Option::unwrap_or_default);
-            let [input, output, read, written] =
-                [usage.input, usage.output, usage.cache_read, usage.cache_write]
-                    .map(Count::or_zero);
-            format!("pi:message::{at_ms}:{provider}:{model}:{input}:{output}:{read}:{written}")
-        });
+        let (harness, tokens) = (draft.labels.harness, usage.tokens());
+        // Ids are short or come from a proxy, so only with the time do they name one call.
+        let (key, step_ref) = match step_ref {
+            Some(step_ref) => (key(&[harness, &step_ref], &[at_ms]), step_ref),
+            None => {
+                let [entry_id, provider, model] =
+                    [draft.message_id, draft.labels.provider, draft.labels.model]
+                        .map(Option::unwrap_or_default);
+                let [input, output, read, written] =
+                    [usage.input, usage.output, usage.cache_read, usage.cache_write]
+                        .map(Count::or_zero);
+                // The key has no entry id: pi invents new ones when it opens an old file.
+                let values = format!(
+                    "pi:message::{at_ms}:{provider}:{model}:{input}:{output}:{read}:{written}"
+                );
+                let step_ref = PiMessage { entry_id, at_ms, provider, model, tokens }.to_string();
+                (key(&[harness, &values], &[at_ms]), step_ref)
+            }
+        };
         let started_ms = self.started_ms.unwrap_or(u64::MAX);
         out.call(Draft {
-            // Ids are short or come from a proxy, so only with the time do they name one call.
-            key: key(&[draft.labels.harness, &step_ref], &[at_ms]),
+            key,
             rank: Rank {
                 copy: (at_ms < started_ms).into(),
                 session_started_ms: started_ms,
                 ..Rank::default()
             },
             step_ref,
-            tokens: usage.tokens(),
+            tokens,
             cost_usd: usage.cost.total.0,
             labels: Labels {
                 cost_is_billed: usage.cost.is_billed().then_some(true),

@@ -55,6 +55,7 @@ pub(super) struct Telemetry<'a> {
     pub auth_type: Text<'a>,
     pub prompt_id: Text<'a>,
     pub duration_ms: Number,
+    pub ttft_ms: Number,
     subagent_id: Text<'a>,
     input_token_count: Count,
     cached_content_token_count: Count,
