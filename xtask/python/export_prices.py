@@ -14,6 +14,7 @@ from typing import Any
 
 from genai_prices.data import providers
 from genai_prices.types import ModelInfo, Provider
+
 from price_tables import UnknownRuleError, is_priced_by_token, tables
 
 Rule = dict[str, Any]
