@@ -98,7 +98,8 @@ pub trait History {
     }
 
     /// Folds the sessions of a scope that `select` accepts, in any order and on any number of
-    /// threads. `add` gets the calls of one whole session, in time order.
+    /// threads. `add` gets the calls of one whole session, in time order. `select` is asked about
+    /// every session before the first is added, so it can take notes for `add`.
     ///
     /// ```
     /// use stepfeed_call::{Call, History, Scope};
@@ -139,8 +140,9 @@ impl History for Vec<Vec<Call>> {
         _merge: impl Fn(Sum, Sum) -> Sum,
     ) -> Result<Sum, Infallible> {
         let mut sum = empty();
-        let selected = in_scope(self, scope).into_iter().filter(|(info, _)| select(info));
-        selected.for_each(|(_, calls)| add(&mut sum, calls));
+        let mut selected = in_scope(self, scope);
+        selected.retain(|(info, _)| select(info));
+        selected.into_iter().for_each(|(_, calls)| add(&mut sum, calls));
         Ok(sum)
     }
 }

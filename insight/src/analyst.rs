@@ -1,12 +1,13 @@
 //! The way from sessions to a view: assess every call, and tally the selected ones.
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use jiff::tz::TimeZone;
 use stepfeed_call::{Call, CallKind, History, Scope, SessionInfo};
 
 use crate::prices::with_serving_models;
+use crate::projects::UsedFolders;
 use crate::{Assessment, Filter, Omissions, Prices, Projects, Tracker};
 
 /// What every view is made with. Threads can share one, and a clone shares its prices.
@@ -48,7 +49,7 @@ pub trait Tally: Clone + Send + Sync {
         0
     }
 
-    /// Whether the view names projects. If not, the history need not be listed to settle them.
+    /// Whether the view names projects. If not, they need not be settled from the whole history.
     fn shows_projects(&self) -> bool {
         true
     }
@@ -160,29 +161,48 @@ impl Analyst {
         scope: Scope<'_>,
         empty: &T,
     ) -> Result<T::View, H::Error> {
-        // One session's view must stay quick in any history, so it goes by its own paths.
-        let needs_projects =
-            empty.shows_projects() && !matches!(scope, Scope::WithSubagents { .. });
-        let mut analyst = match needs_projects || self.filter.needs_sessions() {
-            true => self.ready_for(history)?,
-            false => Self { omissions: history.unread()?.into(), ..self.clone() },
-        };
-        let fold = |analyst: &Self| {
-            let select = |session: &SessionInfo| analyst.filter.may_select(session);
-            let add = |tally: &mut T, session: &[Call]| match empty.shows_projects() {
-                true => tally.add(analyst, &analyst.settle(session)),
-                false => tally.add(analyst, &with_serving_models(&self.prices, session.into())),
-            };
-            history.fold_in(scope, select, || empty.clone(), add, T::merge)
-        };
-        let mut tally = fold(&analyst)?;
+        let filter = self.filter.clone().with_subagents_in(history)?;
+        let mut analyst = Self { omissions: history.unread()?.into(), ..self.with_filter(filter) };
+        let mut tally = analyst.fold(history, scope, empty)?;
         // Damage is found by reading, and then every total has to say so.
         let unread = history.unread()?;
         if unread.damaged_calls > analyst.omissions.unread.damaged_calls {
             analyst.omissions = unread.into();
-            tally = fold(&analyst)?;
+            tally = analyst.fold(history, scope, empty)?;
         }
         Ok(tally.finish())
+    }
+
+    fn fold<H: History, T: Tally>(
+        &self,
+        history: &H,
+        scope: Scope<'_>,
+        empty: &T,
+    ) -> Result<T, H::Error> {
+        // Projects follow from all sessions, which are noted as they are listed for the fold. One
+        // session's view must stay quick in any history, so it goes by its own paths.
+        let (scope, since_ms) = match scope {
+            Scope::ActiveSince(since_ms) if empty.shows_projects() => (Scope::All, since_ms),
+            _ => (scope, 0),
+        };
+        let (used, ready) = (Mutex::<UsedFolders>::default(), OnceLock::new());
+        let used = || used.lock().unwrap_or_else(PoisonError::into_inner);
+        let select = |session: &SessionInfo| {
+            if empty.shows_projects() {
+                used().note(session);
+            }
+            session.last_ms >= since_ms && self.filter.may_select(session)
+        };
+        let add = |tally: &mut T, session: &[Call]| {
+            if !empty.shows_projects() {
+                return tally.add(self, &with_serving_models(&self.prices, session.into()));
+            }
+            let with_projects =
+                || Self { projects: Projects::of_folders(&used()).into(), ..self.clone() };
+            let analyst = ready.get_or_init(with_projects);
+            tally.add(analyst, &analyst.settle(session));
+        };
+        history.fold_in(scope, select, || empty.clone(), add, T::merge)
     }
 
     /// Makes a view of some sessions, on this thread.

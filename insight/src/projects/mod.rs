@@ -68,16 +68,27 @@ impl Evidence {
     }
 }
 
+/// When each folder was first worked in, with what was known of it.
+#[derive(Default)]
+pub(crate) struct UsedFolders(BTreeMap<(String, Evidence), u64>);
+
+impl UsedFolders {
+    pub(crate) fn note(&mut self, session: &SessionInfo) {
+        let Some(folder) = session.project.as_deref().map(paths::tidy) else { return };
+        let first_ms = self.0.entry((folder.into(), Evidence::of(session))).or_insert(u64::MAX);
+        *first_ms = session.first_ms.min(*first_ms);
+    }
+}
+
 impl Projects {
     /// The projects of these sessions. Give it all that there are, so that no filter changes it.
     pub fn of<'a>(sessions: impl IntoIterator<Item = &'a SessionInfo>) -> Self {
-        let mut first_used = BTreeMap::new();
-        for session in sessions {
-            let Some(folder) = session.project.as_deref().map(paths::tidy) else { continue };
-            let first_ms = first_used.entry((folder, Evidence::of(session))).or_insert(u64::MAX);
-            *first_ms = session.first_ms.min(*first_ms);
-        }
+        let mut used = UsedFolders::default();
+        sessions.into_iter().for_each(|session| used.note(session));
+        Self::of_folders(&used)
+    }
 
+    pub(crate) fn of_folders(UsedFolders(first_used): &UsedFolders) -> Self {
         let mut projects = Self::default();
         for (folder, evidence) in first_used.keys() {
             let (folder, evidence) = match worktree(folder, evidence) {
@@ -97,7 +108,7 @@ impl Projects {
         }
 
         let mut checkouts = BTreeMap::<_, BTreeSet<_>>::new();
-        for ((folder, evidence), first_ms) in &first_used {
+        for ((folder, evidence), first_ms) in first_used {
             let Some(origin) = &evidence.origin else { continue };
             let top = projects.top(folder, evidence);
             let is_only_a_worktree = !projects.folders.contains_key(&top);

@@ -77,7 +77,7 @@ impl Filter {
         Ok(self.with_subagents(&history.sessions_in(Scope::All)?))
     }
 
-    pub(crate) fn needs_sessions(&self) -> bool {
+    fn needs_sessions(&self) -> bool {
         self.conditions.iter().any(|it| {
             it.subject == Subject::Session && it.subagents.is_none()
                 || it.subject == PROJECT && it.members.is_none()
