@@ -71,3 +71,33 @@ impl LiveSession {
         self.outlook
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::*;
+    use crate::{Cause, Timeline, demo};
+
+    #[test]
+    fn step_by_step_it_ends_with_the_breaks_of_a_report() {
+        let (analyst, mut corrections) = (Analyst::default(), 0);
+        for calls in demo::sessions(1_800_000_000_000) {
+            let (mut live, mut causes) = (LiveSession::default(), BTreeMap::<_, Cause>::new());
+            for (index, new) in calls.iter().enumerate() {
+                let from_ms = live.rewind(new.occurred_at_ms);
+                let from = calls.partition_point(|call| call.occurred_at_ms < from_ms);
+                live.update(&analyst, &calls[from..=index], |call, found| {
+                    let Some(found) = found else { return };
+                    let before = causes.insert(call.step_ref.clone(), found.cause.clone());
+                    corrections += usize::from(before.is_some_and(|it| it != found.cause));
+                });
+            }
+            let timeline = Timeline::new(&analyst, &calls);
+            let breaks = timeline.entries.into_iter().filter_map(|entry| entry.cache_break);
+            assert_eq!(causes, breaks.map(|it| (it.step_ref, it.cause)).collect());
+            assert_eq!(live.outlook(), timeline.outlook);
+        }
+        assert!(corrections > 0, "a provider's miss shows only at the next step");
+    }
+}

@@ -139,7 +139,7 @@ fn draw(context: &Context, windows: &[LimitWindow], left_out: usize, now_ms: u64
         writeln!(out, "No window is open.")?;
         return Ok(out.flush()?);
     }
-    let (zone, short_ids) = (&context.zone, context.short_ids()?);
+    let zone = &context.zone;
     let figures = ["Used", "Sessions", "Steps", "Cost", "Waste", "Share"].map(Figure);
     let mut table =
         Table::new([Name("Agent"), Name("Window"), Key("Resets")].into_iter().chain(figures));
@@ -163,8 +163,7 @@ fn draw(context: &Context, windows: &[LimitWindow], left_out: usize, now_ms: u64
         if remarks.iter().any(Option::is_some) {
             remarks.into_iter().flatten().for_each(|remark| table.remark(remark));
             for row in top_level(window).take(TOP_SESSIONS) {
-                let id = short_ids.get(&row.labels.session).unwrap_or(&row.short_id);
-                table.remark(session_line(id, row));
+                table.remark(session_line(row));
             }
         }
     }
@@ -182,8 +181,8 @@ fn hits(window: &LimitWindow, zone: &TimeZone) -> Option<String> {
         .then(|| format!("Limit hit at {}{}.", times.join(", "), more.unwrap_or_default()))
 }
 
-fn session_line(id: &str, row: &SessionRow) -> String {
-    let totals = row.with_subagents();
+fn session_line(row: &SessionRow) -> String {
+    let (id, totals) = (&row.short_id, row.with_subagents());
     let project = row.labels.project.as_deref().map(|path| format!(" ({})", project_name(path)));
     format!("{id}{}: {}, {} wasted", project.unwrap_or_default(), totals.cost, totals.waste_label())
 }

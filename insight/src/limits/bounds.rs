@@ -175,6 +175,11 @@ impl AgentBounds<'_> {
         self.spans_of(call).map(|(index, _)| index)
     }
 
+    /// When the first of a call's windows ends.
+    pub(super) fn first_reset_ms(&self, call: &Call) -> u64 {
+        self.spans_of(call).map(|(_, span)| span.resets_at_ms).min().unwrap_or(0)
+    }
+
     /// The window that refused a request: the longest that is full, or else the shortest.
     pub(super) fn that_refused(&self, call: &Call) -> Option<usize> {
         let full = call.rate_limits.iter().flat_map(|it| &it.windows).filter(|it| it.is_full());

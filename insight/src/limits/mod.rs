@@ -141,10 +141,23 @@ impl Tally for WindowTally<'_> {
     fn add(&mut self, analyst: &Analyst, session: &[Call]) {
         let Some(first) = session.first() else { return };
         let windows = self.bounds.of_agent(&first.labels.harness);
-        let mut parts = BTreeMap::<usize, SessionSum>::new();
+        // Neighbouring calls are mostly in the same windows, so they are added up before those are.
+        let mut runs = Vec::<(&Call, u64, SessionSum)>::new();
         analyst.assess(session, |_, call, found| {
-            windows.holding(call).for_each(|at| parts.entry(at).or_default().record(call, &found));
+            let goes_on = |(first, until_ms, _): &(&Call, u64, _)| {
+                call.occurred_at_ms < *until_ms && call.rate_limits == first.rate_limits
+            };
+            if !runs.last().is_some_and(goes_on) {
+                runs.push((call, windows.first_reset_ms(call), SessionSum::default()));
+            }
+            if let Some((.., sum)) = runs.last_mut() {
+                sum.record(call, &found);
+            }
         });
+        let mut parts = BTreeMap::<usize, SessionSum>::new();
+        for (first, _, sum) in &runs {
+            windows.holding(first).for_each(|at| parts.entry(at).or_default().append(sum));
+        }
         for (at, part) in parts {
             self.sums.entry(at).or_default().sessions.push(part);
         }

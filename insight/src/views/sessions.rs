@@ -50,20 +50,28 @@ impl<'a> SessionSum<'a> {
     pub(crate) fn record(&mut self, call: &'a Call, assessment: &Assessment) {
         self.totals.record(call, assessment);
         self.ends.get_or_insert((call, call)).1 = call;
-        if call.labels.model.is_none() {
-            return;
+        if call.labels.model.is_some() {
+            self.add_model((assessment.cost, call.tokens.prompt(), call));
         }
+    }
+
+    /// Adds the sum of later calls of the same session.
+    pub(crate) fn append(&mut self, later: &Self) {
+        let Some((first, last)) = later.ends else { return };
+        self.totals += &later.totals;
+        self.ends.get_or_insert((first, last)).1 = last;
+        later.models.iter().for_each(|&model| self.add_model(model));
+    }
+
+    fn add_model(&mut self, added @ (usd, tokens, call): (Option<Usd>, u64, &'a Call)) {
         let known = self.models.iter_mut().rfind(|(.., it)| it.labels.model == call.labels.model);
         let Some((cost, prompt, last)) = known else {
-            if self.models.len() < MAX_MODELS {
-                self.models.push((assessment.cost, call.tokens.prompt(), call));
-            }
-            return;
+            return self.models.extend((self.models.len() < MAX_MODELS).then_some(added));
         };
-        if let Some(usd) = assessment.cost {
+        if let Some(usd) = usd {
             *cost.get_or_insert_default() += usd;
         }
-        (*prompt, *last) = (prompt.saturating_add(call.tokens.prompt()), call);
+        (*prompt, *last) = (prompt.saturating_add(tokens), call);
     }
 
     pub(super) fn into_row(self) -> Option<SessionRow> {

@@ -29,8 +29,11 @@ pub struct ListedStep {
     pub cost: Amount,
     /// What its break wasted.
     pub waste: Amount,
-    place: (Reverse<(Option<Usd>, u64)>, Reverse<u64>),
+    place: Place,
 }
+
+/// Lower for a step that comes earlier in the sorted list.
+type Place = (Reverse<(Option<Usd>, u64)>, Reverse<u64>);
 
 /// Makes a [`StepList`]. With a limit, its memory does not grow with the history.
 ///
@@ -45,12 +48,14 @@ pub struct ListedStep {
 pub struct StepTally {
     order: Order,
     list: StepList,
+    /// The place of the last step that a cut kept. No step after it can make the list.
+    last_place: Option<Place>,
 }
 
 impl StepTally {
     /// An empty tally. A limit without a sort keeps the latest steps.
     pub fn new(order: Order) -> Self {
-        Self { order, list: StepList::default() }
+        Self { order, list: StepList::default(), last_place: None }
     }
 
     fn limit(&self) -> usize {
@@ -65,6 +70,7 @@ impl StepTally {
         steps.sort_by(|a, b| key(a).cmp(&key(b)));
         *left_out += steps.len().saturating_sub(limit);
         steps.truncate(limit);
+        self.last_place = steps.get(limit.saturating_sub(1)).map(|step| step.place);
     }
 }
 
@@ -74,15 +80,19 @@ impl Tally for StepTally {
     fn add(&mut self, analyst: &Analyst, session: &[Call]) {
         let sort = self.order.sort.unwrap_or(Sort::Time);
         analyst.assess(session, |_, call, found| {
+            if !call.is_step() {
+                return;
+            }
             let (mut totals, at_ms) = (Totals::default(), call.occurred_at_ms);
             totals.record(call, &found);
-            self.list.steps.extend(call.is_step().then(|| ListedStep {
-                labels: call.labels.clone(),
-                step_ref: call.step_ref.clone(),
-                cost: totals.cost,
-                waste: totals.losses.waste,
-                place: (sort.key(&totals, at_ms), Reverse(at_ms)),
-            }));
+            let place = (sort.key(&totals, at_ms), Reverse(at_ms));
+            if self.last_place.is_some_and(|last| place > last) {
+                self.list.left_out += 1;
+                return;
+            }
+            let (labels, step_ref) = (call.labels.clone(), call.step_ref.clone());
+            let (cost, waste) = (totals.cost, totals.losses.waste);
+            self.list.steps.push(ListedStep { labels, step_ref, cost, waste, place });
         });
         if self.list.steps.len() / 2 > self.limit() {
             self.cut();
