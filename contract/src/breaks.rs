@@ -49,7 +49,7 @@ impl BreaksRequest {
 /// The reply of `usage.cache.breaks`.
 ///
 /// What is said of a break is analysis and not contract, so its type is the caller's choice: plain
-/// JSON, a struct of the members that it needs, or `BreakRecord` of `stepfeed-insight`.
+/// JSON, or a struct of the members that it needs. A server writes `stepfeed-insight`'s `BreakRecord`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BreaksReply<Break = serde_json::Value> {
     /// The costliest comes first.

@@ -2,6 +2,7 @@
 
 mod app;
 mod auth;
+mod breaks;
 mod browser_key;
 mod connections;
 mod error;

@@ -15,7 +15,7 @@ use stepfeed_contract::{Method, Refusal, RefusalCode, Request, SubscribeRequest,
 
 use crate::app::App;
 use crate::reply::{HttpError, blocking, json};
-use crate::{auth, events, pages};
+use crate::{auth, breaks, events, pages};
 
 const MAX_BODY_BYTES: usize = 1 << 20;
 
@@ -53,6 +53,7 @@ async fn rpc(State(app): State<Arc<App>>, request: HttpRequest) -> Result<Respon
         let (request, _queue_lock) = (Request::decode(&body)?, queue_lock);
         Ok(match request.method {
             Method::Subscribe => events::stream(app.feed.subscribe(&request.params()?)?),
+            Method::Breaks => breaks::respond(&app.feed, &app.site.analyst, &request.params()?)?,
             _ => json(&Success { result: app.feed.answer(&request)? }),
         })
     })

@@ -6,6 +6,7 @@ mod browser;
 mod firefox;
 mod page;
 mod process;
+mod runners;
 mod serve;
 mod signals;
 mod watch;

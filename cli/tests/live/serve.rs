@@ -118,3 +118,19 @@ fn the_walk_through_in_the_manual_works() {
     assert_eq!(news["result"]["rows"][0]["step_ref"], "run-1#plan#1");
     assert_eq!(refusal["code"], "range_too_large");
 }
+
+#[test]
+fn its_breaks_are_the_records_of_the_command() {
+    let home = Home::new();
+    home.step("shop", "m1", 200, 0, 30_000);
+    home.step("shop", "m2", 100, 0, 31_000);
+    home.step("shop", "m3", 99, 2_000, 30_000);
+    let served = serve(&home, "");
+    let reply: Value =
+        serde_json::from_str(&served.call(&home, "usage.cache.breaks").out.line()).unwrap();
+
+    let printed = home.stepfeed("breaks --format ndjson").out.rest();
+    let printed: Vec<Value> = printed.iter().map(|it| serde_json::from_str(it).unwrap()).collect();
+    assert_eq!(printed.len(), 2);
+    assert_eq!(reply["result"]["breaks"], Value::from(printed));
+}

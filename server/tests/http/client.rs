@@ -9,6 +9,7 @@ use serde_json::json;
 use stepfeed_client::{Client, ClientError, Reader, Update};
 use stepfeed_contract::{Cursor, FEED_WINDOW_MS, LatestRows, RefusalCode, SessionFilter};
 use stepfeed_feed::Feed;
+use stepfeed_feed::harnesses::{ReadOptions, Stores};
 use stepfeed_harnesses::Call;
 use stepfeed_server::Server;
 
@@ -189,6 +190,33 @@ fn a_forgotten_row_is_dropped() {
         assert_eq!(feed.forget(|call| call.step_ref == "a-2").unwrap(), 1);
         follower.comes_to_hold(&feed, session);
         assert_eq!((follower.reloads, follower.rows.get("pi", "a-2")), (1, None));
+    }
+}
+
+#[test]
+fn a_row_that_a_correction_renames_is_dropped() {
+    let (home, (feed, server)) = (tempfile::tempdir().unwrap(), serve(feed()));
+    let file = home.path().join("s.jsonl");
+    // The entry's id is a part of this message's `step_ref`, and not of its key.
+    let read_with_id = |id: &str| {
+        let header = json!({"type": "session", "id": "a", "timestamp": NOW_MS, "cwd": "/src"});
+        let message = json!({"role": "assistant", "usage": {"input": 7, "output": 30}});
+        let entry = json!({"type": "message", "id": id, "timestamp": NOW_MS, "message": message});
+        std::fs::write(&file, format!("{header}\n{entry}\n")).unwrap();
+        feed.reset_positions().unwrap();
+        feed.scan(Stores::named([&file]).find(), ReadOptions::default(), |_| {}).unwrap();
+    };
+    read_with_id("e1");
+    let mut followers = [None, Some("a")].map(|session| {
+        let mut follower = Follower::new(client(&server).follow(session.and_then(only), None), 0);
+        follower.comes_to_hold(&feed, session);
+        follower
+    });
+    read_with_id("e2");
+    for follower in &mut followers {
+        follower.comes_to_hold(&feed, None);
+        let refs = Vec::from_iter(follower.rows.iter().map(|row| &row.step_ref[..13]));
+        assert_eq!((follower.reloads, refs), (1, vec!["pi:message:e2"]));
     }
 }
 

@@ -3,6 +3,7 @@
 
 mod admission;
 mod announce;
+mod breaks;
 mod client;
 mod limits;
 mod operations;
