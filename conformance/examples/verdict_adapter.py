@@ -43,8 +43,9 @@ def cause(verdict: object, previous: Step, step: Step) -> str | None:
     if differs("provider", "model", "account_ref"):
         return "account_or_model_changed"
     ended, lifetime = previous.get("finished_at_ms"), previous.get("cache_ttl_ms")
-    can_expire = verdict != "warning" and ended is not None and lifetime is not None
-    if can_expire and step.get("started_at_ms", ended) - ended > lifetime:
+    expires = None if ended is None or lifetime is None else ended + lifetime
+    started = step.get("started_at_ms", 0)
+    if verdict != "warning" and expires is not None and started > expires:
         return "cache_expired"
     if differs("tools_digest", "system_digest"):
         return "tools_or_system_changed"
