@@ -105,3 +105,21 @@ fn a_step_in_the_future_does_not_take_over_the_status() {
     });
     assert_eq!(home.json("status")["session"], expected);
 }
+
+#[test]
+fn two_sessions_in_one_file_keep_their_own_projects() {
+    let record = |name: &str| {
+        let message = serde_json::json!({"id": name, "usage": {"input_tokens": 3}});
+        serde_json::json!({
+            "type": "assistant", "sessionId": name, "cwd": format!("/src/{name}"),
+            "timestamp": NOW_MS, "message": message,
+        })
+    };
+    let home = Home::empty();
+    home.write(
+        ".claude/projects/p/shop.jsonl",
+        format!("{}\n{}\n", record("shop"), record("blog")),
+    );
+    let steps = home.rows("steps --project shop");
+    assert_eq!((steps.len(), &steps[0]["session"]), (1, &"shop".into()));
+}

@@ -66,7 +66,7 @@ impl Agent for ClaudeCode {
     }
 
     fn version(&self) -> u32 {
-        4
+        5
     }
 
     fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {

@@ -32,6 +32,8 @@ pub(super) struct Transcript {
     slug: String,
     /// The folder in which the session began. A record's own follows each `cd`.
     folder: Option<String>,
+    /// The session that `folder` is of. One file can hold several.
+    folder_session: Option<String>,
     first_timestamp: Option<u64>,
     latest_block: Option<Block>,
     /// The model of the side call whose answer comes next.
@@ -70,7 +72,10 @@ impl LineReader for Transcript {
 
     fn take(&mut self, record: Record<'_>, number: u64, out: &mut Output) -> Result<(), Skip> {
         self.first_timestamp = self.first_timestamp.or_else(|| record.timestamp.ms());
-        if self.folder.is_none() {
+        let is_other_session = record.cwd.get().is_some()
+            && record.session_id.get().is_some_and(|id| self.folder_session.as_deref() != Some(id));
+        if self.folder.is_none() || is_other_session {
+            self.folder_session = record.session_id.owned();
             self.folder = record.cwd.get().map(|cwd| starting_folder(&self.slug, cwd).to_owned());
         }
         self.after_compaction |= record.subtype.is("compact_boundary");
