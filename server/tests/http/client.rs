@@ -99,7 +99,8 @@ fn write_at_random(feed: &Feed, client: &Client, seed: u64) {
 
 #[test]
 fn through_writers_cuts_and_restarts_it_holds_the_stores_rows() {
-    for seed in [1, 2, 3] {
+    let first = std::env::var("PROPTEST_RNG_SEED").map_or(1, |seed| seed.parse().unwrap());
+    for seed in first..first + 3 {
         let folder = tempfile::tempdir().unwrap();
         let open = || {
             let feed = Feed::open(folder.path().join("store.db")).unwrap().with_clock(|| NOW_MS);
