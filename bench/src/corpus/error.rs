@@ -18,7 +18,7 @@ pub enum Error {
     /// A file could not be written.
     #[error(transparent)]
     Io(#[from] io::Error),
-    /// opencode's database could not be written.
+    /// An agent's database could not be written.
     #[error(transparent)]
     Database(#[from] rusqlite::Error),
 }

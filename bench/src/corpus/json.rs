@@ -4,6 +4,7 @@
 //! agents' own order, and the generator's on copying bodies that are escaped already.
 
 use std::fmt::Write;
+use std::iter;
 
 use serde_json::Value;
 
@@ -66,6 +67,33 @@ impl Json {
 
     pub(super) fn as_str(&self) -> &str {
         &self.0
+    }
+
+    /// The same JSON with a line for each member and element.
+    pub(super) fn indented(&self) -> String {
+        let (mut text, mut depth) = (String::with_capacity(self.0.len() * 5 / 4), 0);
+        let (mut in_string, mut in_escape) = (false, false);
+        let new_line = |text: &mut String, depth| {
+            text.extend(iter::once("\n").chain(iter::repeat_n("  ", depth)))
+        };
+        for character in self.0.chars() {
+            if !in_string && matches!(character, '}' | ']') {
+                depth -= 1;
+                new_line(&mut text, depth);
+            }
+            text.push(character);
+            match character {
+                '"' if !in_escape => in_string = !in_string,
+                '{' | '[' | ',' if !in_string => {
+                    depth += usize::from(character != ',');
+                    new_line(&mut text, depth);
+                }
+                ':' if !in_string => text.push(' '),
+                _ => {}
+            }
+            in_escape = character == '\\' && !in_escape;
+        }
+        text
     }
 
     fn add(self, write: impl FnOnce(&mut String)) -> Self {

@@ -58,15 +58,13 @@ const fn in_blocks(id: &'static str, provider: Provider, block: u64) -> Model {
 
 const OPUS: Model = exact("claude-opus-5-5", Provider::Anthropic);
 const SONNET: Model = exact("claude-sonnet-5", Provider::Anthropic);
+const GPT_5_5: Model = in_blocks("gpt-5.5", Provider::OpenAi, 2048);
 const GPT_5_4: Model = in_blocks("gpt-5.4", Provider::OpenAi, 128);
 
 pub(super) const ANTHROPIC: &[Model] =
     &[OPUS, SONNET, exact("claude-haiku-4-5", Provider::Anthropic)];
-pub(super) const OPENAI: &[Model] = &[
-    exact("gpt-6.2-sol", Provider::OpenAi),
-    in_blocks("gpt-5.5", Provider::OpenAi, 2048),
-    GPT_5_4,
-];
+pub(super) const OPENAI: &[Model] = &[exact("gpt-6.2-sol", Provider::OpenAi), GPT_5_5, GPT_5_4];
+pub(super) const WITHOUT_WRITES: &[Model] = &[GPT_5_5, GPT_5_4];
 pub(super) const GOOGLE: &[Model] = &[
     in_blocks("gemini-3.1-pro-preview", Provider::Google, 1024),
     in_blocks("gemini-3.8-flash", Provider::Google, 1024),

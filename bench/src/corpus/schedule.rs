@@ -4,6 +4,7 @@ use std::iter;
 
 use fastrand::Rng;
 
+use super::agent::Shows;
 use super::error::Error;
 use super::session::{Player, Session};
 use super::spec::Spec;
@@ -19,7 +20,7 @@ pub(super) fn sessions(spec: &Spec) -> Result<Vec<Session>, Error> {
     let mut lengths = lengths(spec).into_iter().skip(1);
     while let Some(length) = lengths.next() {
         let mut family = vec![play(spec, rng.fork(), length, 0, false)];
-        if spec.agent.has_subagents()
+        if spec.agent.shows(Shows::Subagents)
             && sessions.len() % 5 == 3
             && let Some(length) = lengths.next()
         {

@@ -5,7 +5,7 @@
 
 use fastrand::Rng;
 
-use super::agent::Agent;
+use super::agent::{Agent, Shows};
 use super::cause::Cause;
 use super::models::{Model, Provider};
 use super::spec::Spec;
@@ -51,6 +51,11 @@ impl Session {
     /// The top-level session: the parent, or else this one.
     pub(super) fn root(&self) -> Parent {
         self.parent.unwrap_or(self.as_parent())
+    }
+
+    /// Whether a compaction follows the call, which can then stand for the one that wrote the summary.
+    pub(super) fn is_compacted_after(&self, call: &Call) -> bool {
+        self.calls.get(call.index + 1).is_some_and(Call::follows_compaction)
     }
 
     pub(super) fn ended_ms(&self) -> u64 {
@@ -156,7 +161,7 @@ impl Player {
             high_effort: rng.bool(),
             fast: false,
             upgrades: 0,
-            wants_one_hour: spec.agent.records_write_lifetime() && !is_subagent && rng.bool(),
+            wants_one_hour: spec.agent.shows(Shows::WriteLifetime) && !is_subagent && rng.bool(),
         };
         let preamble = rng.u64(12_000..22_000);
         let Spec { agent, break_share, .. } = *spec;
@@ -281,12 +286,12 @@ impl Player {
         let agent = self.agent;
         let stated = [Cause::ToolsChanged, Cause::SystemChanged, Cause::MessagesChanged];
         let possible = [
-            (stated[self.rng.usize(..stated.len())], agent.records_diagnostics()),
+            (stated[self.rng.usize(..stated.len())], agent.shows(Shows::Diagnostics)),
             (Cause::Compacted, previous.tokens.prompt() > WORTH_COMPACTING),
             (Cause::ModelChanged, true),
             (Cause::Expired, provider.surely_cold_after_minutes(false).is_some()),
-            (Cause::SettingsChanged, agent.records_effort() || agent.records_tier()),
-            (Cause::AgentUpgraded, agent.records_diagnostics()),
+            (Cause::SettingsChanged, agent.shows(Shows::Effort) || agent.shows(Shows::Tier)),
+            (Cause::AgentUpgraded, agent.shows(Shows::Diagnostics)),
             (
                 Cause::ReasoningDropped,
                 self.settings.model.id.starts_with("gpt-5")
@@ -322,7 +327,7 @@ impl Player {
                 settings.model = rng.choice(others).unwrap_or(settings.model);
             }
             Some(Cause::SettingsChanged) => {
-                if agent.records_tier() && (!agent.records_effort() || rng.bool()) {
+                if agent.shows(Shows::Tier) && (!agent.shows(Shows::Effort) || rng.bool()) {
                     settings.fast = !settings.fast;
                 } else {
                     settings.high_effort = !settings.high_effort;

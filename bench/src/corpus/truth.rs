@@ -5,7 +5,7 @@ use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
-use super::agent::Agent;
+use super::agent::Shows;
 use super::cause::Cause;
 use super::error::Error;
 use super::session::Session;
@@ -34,7 +34,7 @@ pub struct Truth {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Break {
     /// The agent.
-    pub harness: Agent,
+    pub harness: String,
     /// The model context.
     pub session: String,
     /// The time of the step that missed, in Unix milliseconds.
@@ -60,14 +60,19 @@ impl Truth {
     pub(super) fn of(spec: &Spec, sessions: &[Session]) -> Self {
         let mut totals = Totals::default();
         let mut breaks = Vec::new();
+        let clock_ms = if spec.agent.shows(Shows::Seconds) { 1_000 } else { 1 };
         for session in sessions {
             totals.extend(session.calls.iter().map(|call| Totals::from(call.tokens)));
             breaks.extend(session.calls.iter().filter_map(|call| {
                 call.broke.map(|(cause, lost_tokens)| Break {
-                    harness: spec.agent,
+                    harness: spec.agent.harness().to_owned(),
                     session: writers::session_name(spec.agent, session),
-                    occurred_at_ms: call.at_ms,
-                    cause,
+                    occurred_at_ms: call.at_ms - call.at_ms % clock_ms,
+                    cause: if writers::loses_compaction(spec.agent, session, call) {
+                        Cause::Unexplained
+                    } else {
+                        cause
+                    },
                     lost_tokens,
                 })
             }));

@@ -62,7 +62,7 @@ impl Track {
     }
 
     pub(super) fn floor(&self) -> Result<Entrant> {
-        let program = self.program(env::current_exe()?, &["floor", self.agent.name()]);
+        let program = self.program(env::current_exe()?, &["floor", &self.agent.to_string()]);
         let (name, program) = ("only reading".to_owned(), program.arg(&self.home));
         Ok(Entrant { tool: Tool::Floor, name, program, cache: None })
     }
@@ -87,13 +87,7 @@ impl Track {
 
     /// The rivals that can read this agent's store, from the folder in which npm installed them.
     pub(super) fn rivals(&self, folder: &Path) -> Result<Vec<Entrant>> {
-        let (ccusage_name, tokscale_name) = match self.agent {
-            Agent::ClaudeCode => (Some("claude"), Some("claude")),
-            Agent::Omp => (Some("pi"), Some("omp")),
-            Agent::RooCode => (None, Some("roocode")),
-            Agent::ZooCode => (None, None),
-            agent => (Some(agent.name()), Some(agent.name())),
-        };
+        let [ccusage_name, tokscale_name] = self.agent.names_in_rivals();
         let mut rivals = Vec::new();
         if let Some(agent) = ccusage_name {
             let words = [agent, "daily", "--json", "--offline"];

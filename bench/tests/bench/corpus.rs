@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use stepfeed_bench::corpus::{self, Agent, Cause, Error, Spec, Truth};
+use stepfeed_harnesses::{Home, ReadOptions, Sessions, Stores};
 use tempfile::{TempDir, tempdir};
 use walkdir::WalkDir;
 
@@ -28,8 +29,34 @@ fn files(agent: Agent, home: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
 }
 
 #[test]
+fn every_known_agent_has_a_layout_that_reads_as_its_truth_before_and_after_a_new_call() {
+    let known = stepfeed_harnesses::KNOWN_AGENTS.iter().map(|agent| agent.harness);
+    assert_eq!(BTreeSet::from_iter(Agent::all().map(Agent::harness)), known.collect());
+    for agent in Agent::all() {
+        let (home, truth) =
+            generated(&Spec { body_scale: 0.3, calls_per_session: 8, ..small(agent, 80) });
+        let (stores, mut sessions) =
+            (Stores::discover(&Home::at(home.path())), Sessions::default());
+        let mut check = |truth: Truth| {
+            sessions.update(&stores, ReadOptions::default());
+            let steps: Vec<_> = sessions.iter().flatten().filter(|call| call.is_step()).collect();
+            assert!(steps.iter().all(|call| call.labels.harness == agent.harness()), "{agent}");
+            let read: u64 = steps.iter().filter_map(|call| call.tokens.cache_read).sum();
+            let found = (sessions.iter().count(), steps.len() as u64, read);
+            assert_eq!(
+                found,
+                (truth.sessions, truth.totals.calls, truth.totals.cache_read),
+                "{agent}"
+            );
+        };
+        check(truth);
+        check(corpus::append_call(home.path()).unwrap());
+    }
+}
+
+#[test]
 fn a_seed_decides_every_byte() {
-    for agent in Agent::ALL {
+    for agent in Agent::all() {
         let [first, again, other] = [1, 1, 2].map(|seed| {
             let spec = Spec { seed, body_scale: 0.1, calls_per_session: 8, ..small(agent, 60) };
             files(agent, generated(&spec).0.path())
@@ -41,15 +68,14 @@ fn a_seed_decides_every_byte() {
 
 #[test]
 fn full_sized_records_are_json_with_escapes() {
-    for agent in Agent::ALL.into_iter().filter(|agent| *agent != Agent::Opencode) {
+    for agent in Agent::all().filter(|agent| agent.usage_file_suffix().contains(".json")) {
         let (home, _) = generated(&Spec::new(agent, 60));
         let mut all = String::new();
         for (path, bytes) in files(agent, home.path()) {
             let text = String::from_utf8(bytes).unwrap();
             if path.extension().is_some() {
-                for line in text.lines() {
-                    serde_json::from_str::<Value>(line).unwrap();
-                }
+                let mut records = serde_json::Deserializer::from_str(&text).into_iter::<Value>();
+                assert!(records.all(|record| record.is_ok()), "{path:?}");
             }
             all += &text;
         }
@@ -100,16 +126,22 @@ fn appending_grows_one_file_and_keeps_its_bytes() {
 #[test]
 fn every_cause_is_planted_where_the_records_can_show_it() {
     use Cause::*;
-    for agent in Agent::ALL {
+    for agent in Agent::all() {
         let own: &[Cause] = match agent {
             Agent::ClaudeCode => {
                 &[ToolsChanged, SystemChanged, MessagesChanged, SettingsChanged, AgentUpgraded]
             }
-            Agent::Codex | Agent::Opencode | Agent::Pi | Agent::Omp => {
-                &[SettingsChanged, ProviderMiss, ReasoningDropped]
-            }
+            Agent::Codex
+            | Agent::Copilot
+            | Agent::Kilo
+            | Agent::Omp
+            | Agent::Openclaw
+            | Agent::OpenclawFiles
+            | Agent::Opencode
+            | Agent::Pi => &[SettingsChanged, ProviderMiss, ReasoningDropped],
             Agent::Gemini => &[ProviderMiss],
-            Agent::Kimi | Agent::RooCode | Agent::ZooCode => &[],
+            Agent::Qwen => &[ProviderMiss, ReasoningDropped],
+            _ => &[],
         };
         let expected = [Compacted, ModelChanged, Expired, Unexplained].iter().chain(own).copied();
         let (_, truth) = generated(&small(agent, 2000));

@@ -9,7 +9,7 @@ use crate::home::Home;
 #[test]
 fn every_agents_planted_breaks_are_found_and_none_is_invented() {
     let described = |it: &Break| (it.occurred_at_ms, it.session.clone(), it.cause, it.lost_tokens);
-    for agent in Agent::ALL {
+    for agent in Agent::all() {
         let home = Home::empty();
         let spec = Spec { body_scale: 0.0, break_share: 0.5, ..Spec::new(agent, 2000) };
         let truth = corpus::generate(&spec, &home.path("")).unwrap();

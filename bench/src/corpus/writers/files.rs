@@ -1,4 +1,4 @@
-//! The two ways in which agents save: appending lines, and replacing a file.
+//! Two ways in which agents save: appending lines, and replacing a file.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
@@ -42,7 +42,7 @@ pub(super) fn replace(path: &Path, content: &str, session: &Session) -> io::Resu
     fs::rename(draft, path)
 }
 
-fn create_folder_of(path: &Path) -> io::Result<()> {
+pub(super) fn create_folder_of(path: &Path) -> io::Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all)
 }
 

@@ -1,10 +1,10 @@
 //! opencode 1.x: small message rows in SQLite, with their bodies in a table of parts.
 
-use std::fs;
 use std::path::Path;
 
 use rusqlite::{Connection, params};
 
+use super::database;
 use crate::corpus::error::Error;
 use crate::corpus::json::{Json, list, object};
 use crate::corpus::pen::{Pen, token};
@@ -23,6 +23,7 @@ const SCHEMA: &str = "
         time_created integer NOT NULL, time_updated integer NOT NULL, data text NOT NULL);
     CREATE INDEX IF NOT EXISTS message_session_time_created_id_idx
         ON message (session_id, time_created, id);
+    CREATE INDEX IF NOT EXISTS session_parent_idx ON session (parent_id);
     CREATE INDEX IF NOT EXISTS part_message_id_id_idx ON part (message_id, id);
     CREATE INDEX IF NOT EXISTS part_session_idx ON part (session_id);";
 
@@ -30,20 +31,15 @@ pub(super) fn session_id(id: u128) -> String {
     token("ses_", id)
 }
 
-pub(super) fn write(store: &Path, sessions: &[Session]) -> Result<(), Error> {
-    fs::create_dir_all(store)?;
-    let mut database = Connection::open(store.join("opencode.db"))?;
-    database.pragma_update(None, "synchronous", "off")?;
-    let transaction = database.transaction()?;
-    transaction.execute_batch(SCHEMA)?;
-    let mut oldest_first: Vec<_> = sessions.iter().collect();
-    oldest_first.sort_by_key(|session| session.started_ms);
-    for session in oldest_first {
-        Writer { database: &transaction, pen: &Pen::new(session), session }.write()?;
-    }
-    transaction.commit()?;
-    // Only now, so that a new database is written once and not also to the log.
-    Ok(database.pragma_update(None, "journal_mode", "wal")?)
+/// `name` and `version` are opencode's, or those of its fork Kilo Code.
+pub(super) fn write(
+    store: &Path,
+    [name, version]: [&str; 2],
+    sessions: &[Session],
+) -> Result<(), Error> {
+    database::fill(&store.join(format!("{name}.db")), SCHEMA, sessions, |database, session| {
+        Writer { database, pen: &Pen::new(session), session }.write(version)
+    })
 }
 
 struct Writer<'a> {
@@ -53,15 +49,16 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn write(&self) -> rusqlite::Result<()> {
+    fn write(&self, version: &str) -> rusqlite::Result<()> {
         let Self { pen, session, .. } = self;
         self.database.execute(
-            "INSERT OR REPLACE INTO session VALUES (?, ?, ?, 'otter', ?, 'Work', '1.19.5', ?, ?)",
+            "INSERT OR REPLACE INTO session VALUES (?, ?, ?, 'otter', ?, 'Work', ?, ?, ?)",
             params![
                 session_id(session.id),
                 session.project,
                 session.parent.map(|parent| session_id(parent.id)),
                 session.cwd(),
+                version,
                 session.started_ms.cast_signed(),
                 session.ended_ms().cast_signed(),
             ],

@@ -1,4 +1,4 @@
-//! pi and its fork omp: a chain of entries, with the usage after each reply's content.
+//! pi, and its forks omp and OpenClaw: a chain of entries, with the usage after each reply's content.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -14,9 +14,20 @@ use crate::corpus::session::{Call, Session};
 pub(super) fn write(agent: Agent, store: &Path, session: &Session) -> io::Result<()> {
     let pen = &Pen::new(session);
     let mut lines = Lines::open(&path(agent, store, session), pen)?;
+    transcript(agent, pen, session, |entry| lines.write(entry))?;
+    lines.close(session)
+}
+
+/// Passes on every entry of a session, also those that are on disk already.
+pub(super) fn transcript<E>(
+    agent: Agent,
+    pen: &Pen<'_>,
+    session: &Session,
+    mut write: impl FnMut(&Json) -> Result<(), E>,
+) -> Result<(), E> {
     let started = time(session.started_ms);
     if agent == Agent::Omp {
-        lines.write(&object! {
+        write(&object! {
             "type": "title", "v": 1, "title": "", "updatedAt": started, "pad": " ".repeat(174),
         })?;
     }
@@ -25,7 +36,7 @@ pub(super) fn write(agent: Agent, store: &Path, session: &Session) -> io::Result
         "timestamp": started, "cwd": session.cwd(),
     };
     let parent = session.parent.map(|parent| uuid_at(parent.started_ms, parent.id));
-    lines.write(&header.with_some("parentSession", parent))?;
+    write(&header.with_some("parentSession", parent))?;
 
     let mut last_id = None;
     for call in pen.calls() {
@@ -33,11 +44,11 @@ pub(super) fn write(agent: Agent, store: &Path, session: &Session) -> io::Result
             let id = format!("{:08x}", pen.bits() as u32);
             let entry =
                 object! { "type": kind, "id": id, "parentId": last_id, "timestamp": time(at_ms) };
-            lines.write(&entry.and(&members))?;
+            write(&entry.and(&members))?;
             last_id = Some(id);
         }
     }
-    lines.close(session)
+    Ok(())
 }
 
 fn path(agent: Agent, store: &Path, session: &Session) -> PathBuf {
@@ -140,10 +151,10 @@ fn usage(agent: Agent, call: &Call) -> Json {
             let lifetime = if one_hour { "ephemeral1h" } else { "ephemeral5m" };
             usage.with("cttl", &object! {}.with(lifetime, &tokens.cache_write))
         }
-        (Agent::Omp, _) => usage.with("reasoningTokens", &tokens.reasoning),
         (_, Provider::Anthropic) => {
             usage.with("cacheWrite1h", &if one_hour { tokens.cache_write } else { 0 })
         }
-        _ => usage.with("reasoning", &tokens.reasoning),
+        (Agent::Pi, _) => usage.with("reasoning", &tokens.reasoning),
+        _ => usage.with("reasoningTokens", &tokens.reasoning),
     }
 }

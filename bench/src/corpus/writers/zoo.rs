@@ -2,6 +2,7 @@
 //!
 //! Roo's records are those of 3.28, with the request's text and a `tokensIn` that leaves out the
 //! cache. Zoo's have no request, so only the conversation beside them names the model.
+//! Kilo Code's are like Zoo's, and Cline's like Roo's, with the model on each message.
 
 use std::io;
 use std::path::Path;
@@ -52,6 +53,7 @@ pub(super) fn write(
         "files_in_context": session.calls.iter().step_by(4).map(file_read).collect::<Json>(),
     };
     let folder = store.join(id(session.as_parent()));
+    let has_history_item = matches!(agent, Agent::RooCode | Agent::ZooCode);
     [
         ("api_conversation_history.json", conversation),
         ("task_metadata.json", metadata),
@@ -59,6 +61,7 @@ pub(super) fn write(
         ("ui_messages.json", messages),
     ]
     .iter()
+    .filter(|(name, _)| has_history_item || *name != "history_item.json")
     .try_for_each(|(name, content)| replace(&folder.join(name), content.as_str(), session))
 }
 
@@ -107,16 +110,29 @@ impl<'a> Turn<'a> {
         if call.opens_turn && call.index > 0 {
             shown.push(say(at_ms - 900, "user_feedback", pen.prose(300)).with("images", &list![]));
         }
-        let request = (agent == Agent::RooCode)
+        let request = matches!(agent, Agent::RooCode | Agent::ClineClassic)
             .then(|| Escaped(format!(r"{}\n\n{}", self.result.0, self.environment.0)));
         let usage = object! {}.with_some("request", request).and(&object! {
             "apiProtocol": "anthropic", "tokensIn": tokens_in(agent, tokens.into()),
             "tokensOut": tokens.output, "cacheWrites": tokens.cache_write,
             "cacheReads": tokens.cache_read, "cost": tokens.cost(),
         });
-        shown.push(say(at_ms, "api_req_started", usage.as_str()));
+        let started = say(at_ms, "api_req_started", usage.as_str());
+        if agent == Agent::ClineClassic {
+            let model = call.settings.model;
+            let info =
+                object! { "providerId": model.provider.name(), "modelId": model.id, "mode": "act" };
+            let deleted = call.follows_compaction().then(|| list![2, 2 * call.index]);
+            shown.push(
+                started
+                    .with("modelInfo", &info)
+                    .with_some("conversationHistoryDeletedRange", deleted),
+            );
+        } else {
+            shown.push(started);
+        }
         // An automatic condense lands after the record whose prompt it shrank.
-        if call.follows_compaction() {
+        if call.follows_compaction() && agent != Agent::ClineClassic {
             shown.push(object! {
                 "ts": at_ms + 5, "type": "say", "say": "condense_context",
                 "contextCondense": object! {
@@ -136,7 +152,7 @@ impl<'a> Turn<'a> {
                 "ts": at_ms + 400, "type": "ask", "ask": "tool", "text": tool.as_str(),
                 "partial": false, "isProtected": false,
             });
-            if agent == Agent::ZooCode {
+            if matches!(agent, Agent::ZooCode | Agent::KiloClassic) {
                 shown.push(say(at_ms + 500, "command_output", self.result));
                 shown.push(say(at_ms + 550, "mcp_server_response", pen.code(3100)));
             }
@@ -173,7 +189,7 @@ fn say(at_ms: u64, kind: &str, text: impl ToJson) -> Json {
 
 fn tokens_in(agent: Agent, totals: Totals) -> u64 {
     match agent {
-        Agent::RooCode => totals.input,
+        Agent::RooCode | Agent::ClineClassic => totals.input,
         _ => totals.input + totals.cache_read + totals.cache_write,
     }
 }
