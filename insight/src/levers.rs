@@ -56,7 +56,7 @@ const WITH_COMPACT_COMMAND: &[&str] =
     &["claude-code", "codex", "kimi", "opencode", "kilo", "pi", "omp", "openclaw", "copilot"];
 
 #[rustfmt::skip]
-static LEVERS: [Lever; 44] = [
+static LEVERS: [Lever; 45] = [
     lever(Cause::Compacted, All, NotYours, "Nothing to fix: one rewrite makes later steps cheaper."),
 
     only_if(|it| it.is_summary, lever(Cause::Expired, All, Free,
@@ -126,6 +126,8 @@ static LEVERS: [Lever; 44] = [
     lever(Cause::HistoryPruned, Only(OPENCODE), KeepHistory, "Set `compaction.prune` to false."),
     lever(Cause::HistoryPruned, Only(&["omp"]), KeepHistory,
         "Set `compaction.supersedeReads` and `compaction.dropUseless` to false."),
+    lever(Cause::HistoryPruned, Only(&["openclaw"]), KeepHistory,
+        "Set `agents.defaults.contextPruning.mode` to \"off\"."),
     lever(Cause::HistoryPruned, Only(PI), KeepHistory, "Turn off the extension that prunes the context."),
     lever(Cause::HistoryPruned, All, NotYours, "Old messages were cut to make room."),
 
@@ -189,6 +191,10 @@ pub(crate) fn lifetime_settings(harness: &str) -> Option<[&'static str; 2]> {
         "omp" => [
             "Set `providers.cacheRetention` to \"long\" for a 1-hour cache.",
             "Set `providers.cacheRetention` to \"short\" for a 5-minute cache.",
+        ],
+        "openclaw" => [
+            "Set the model's `params.cacheRetention` to \"long\" for a 1-hour cache.",
+            "Set the model's `params.cacheRetention` to \"short\" for a 5-minute cache.",
         ],
         _ => return None,
     })

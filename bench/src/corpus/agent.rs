@@ -54,6 +54,8 @@ pub enum Agent {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Shows {
     Subagents,
+    /// A subagent's calls lie among its parent's, with nothing between them.
+    BareSubagents,
     WriteLifetime,
     Effort,
     Tier,
@@ -127,7 +129,7 @@ impl Agent {
             Self::Codex => ("codex", ".codex/sessions", ".jsonl", OPENAI,
                 &[Subagents, Tier], ["codex", "codex"]),
             Self::Copilot => ("copilot", ".copilot", ".db", MIXED,
-                &[Subagents, Effort], ["copilot", ""]),
+                &[Subagents, BareSubagents, Effort], ["copilot", ""]),
             Self::Gemini => ("gemini", ".gemini/tmp", ".jsonl", GOOGLE,
                 &[Subagents], ["gemini", "gemini"]),
             Self::Goose => ("goose", ".local/share/goose/sessions", ".db", ANTHROPIC,
@@ -149,7 +151,7 @@ impl Agent {
             Self::Pi => ("pi", ".pi/agent/sessions", ".jsonl", MIXED,
                 &[WriteLifetime, Effort], ["pi", "pi"]),
             Self::Qwen => ("qwen", ".qwen/projects", ".jsonl", WITHOUT_WRITES,
-                &[Subagents], ["qwen", "qwen"]),
+                &[Subagents, BareSubagents], ["qwen", "qwen"]),
             Self::RooCode => ("roo-code", tasks_of!("rooveterinaryinc.roo-cline"), TASK, ANTHROPIC,
                 &[Subagents], ["", "roocode"]),
             Self::ZooCode => ("zoo-code", tasks_of!("zoocodeorganization.zoo-code"), TASK, ANTHROPIC,

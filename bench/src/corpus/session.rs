@@ -146,6 +146,7 @@ pub(super) struct Player {
     planned: usize,
     /// The tools and the system prompt, which a compaction keeps.
     preamble: u64,
+    has_turns: bool,
     settings: Settings,
     previous: Option<Call>,
     turn_first_prompt: u64,
@@ -166,6 +167,7 @@ impl Player {
         let preamble = rng.u64(12_000..22_000);
         let Spec { agent, break_share, .. } = *spec;
         Self {
+            has_turns: !(is_subagent && agent.shows(Shows::BareSubagents)),
             rng,
             agent,
             break_share,
@@ -247,7 +249,7 @@ impl Player {
             settings: self.settings,
             tokens: Tokens { input, cache_read, cache_write: fresh - input, output, reasoning },
             opens_turn: true,
-            ends_turn: self.rng.u8(..8) == 0,
+            ends_turn: self.rng.u8(..8) == 0 && self.has_turns,
             broke: None,
         }
     }

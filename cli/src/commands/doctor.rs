@@ -13,7 +13,7 @@ use stepfeed_insight::wording::counted;
 
 use crate::args::{Options, hide};
 use crate::context::Context;
-use crate::output::{Records, printable, stdout};
+use crate::output::{Records, harness_width, printable, stdout};
 use crate::store::{describe_damage, describe_lost};
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -186,10 +186,11 @@ fn write_sections(out: &mut impl Write, entries: &[Entry], lists_all: bool) -> i
 fn line(Entry { kind, harness, path, position, count, reason }: &Entry) -> String {
     let (harness, count) = (harness.as_deref().unwrap_or("named"), count.unwrap_or(0));
     let place = path.as_deref().unwrap_or("memory");
+    let width = harness_width();
     match kind {
-        Kind::Absent => format!("{harness:11}  {place}"),
-        Kind::Found => format!("{harness:11}  {place}: {}", counted(count, "source")),
-        Kind::Stored => format!("{harness:11}  {} in {place}", counted(count, "step")),
+        Kind::Absent => format!("{harness:width$}  {place}"),
+        Kind::Found => format!("{harness:width$}  {place}: {}", counted(count, "source")),
+        Kind::Stored => format!("{harness:width$}  {} in {place}", counted(count, "step")),
         _ => [path, position, reason].into_iter().flatten().cloned().collect::<Vec<_>>().join(": "),
     }
 }

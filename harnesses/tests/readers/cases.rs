@@ -55,3 +55,22 @@ fn other_spellings_of_the_same_json_read_the_same() {
         assert_eq!(with_any_digests(Scratch::with(&case.files).rows()), clean, "{}", case.name);
     }
 }
+
+#[test]
+fn a_source_that_grows_line_by_line_gives_the_same_events_and_labels() {
+    for case in cases() {
+        let scratch = Scratch::with(&case.files);
+        let expected = Vec::from_iter(read(&scratch.stores()).iter().flatten().cloned());
+        let mut sources = scratch.stores().find().sources;
+        sources.retain(|source| source.path.extension() == Some("jsonl".as_ref()));
+        let contents: Vec<_> = sources.iter().map(|it| std::fs::read(&it.path).unwrap()).collect();
+        sources.iter().for_each(|source| scratch.write(&source.path, ""));
+        for (source, content) in sources.iter().zip(contents) {
+            for line in content.split_inclusive(|&byte| byte == b'\n') {
+                scratch.append(&source.path, line);
+                scratch.read();
+            }
+        }
+        assert_eq!(scratch.calls(), expected, "{}", case.name);
+    }
+}

@@ -2,15 +2,16 @@
 
 use stepfeed_call::{Labels, Release};
 
-// A fork builds its requests as its origin does.
+// A fork builds its requests as its origin does. Kilo Code has had two origins.
 pub(crate) const CLAUDE_CODE: &[&str] = &["claude-code"];
 pub(crate) const CODEX: &[&str] = &["codex"];
 pub(crate) const OPENCODE: &[&str] = &["opencode", "kilo"];
 pub(crate) const PI: &[&str] = &["pi", "omp", "openclaw"];
-pub(crate) const ROO: &[&str] = &["roo-code", "zoo-code", "cline"];
+pub(crate) const ROO: &[&str] = &["roo-code", "zoo-code", "cline", "kilo"];
 
 /// These ask for a summary at the end of the conversation. Others give it a prompt of its own.
-pub(crate) const SUMMARY_SHARES_PREFIX: Agents = Agents::Only(&["claude-code", "codex", "kimi"]);
+pub(crate) const SUMMARY_SHARES_PREFIX: Agents =
+    Agents::Only(&["claude-code", "codex", "copilot", "kimi", "qwen"]);
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Agents {

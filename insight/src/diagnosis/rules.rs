@@ -98,7 +98,7 @@ static RULES: [Rule; 39] = [
         Says("the system prompt lists other skills")),
     rule(Cause::FolderChanged, All, |it| rewrote_system(it, Event::FolderChanged),
         Says("the system prompt names another folder")),
-    rule(Cause::DateChanged, Only(OPENCODE), |it| {
+    rule(Cause::DateChanged, Only(&["opencode"]), |it| {
             let dates_system_prompt = it.now.release().is_none_or(|release| release < [2, 0, 0]);
             dates_system_prompt && it.passed_midnight && it.lost_conversation()
         },
@@ -133,7 +133,8 @@ static RULES: [Rule; 39] = [
     // Claude Code's prompt also shrinks at a resume, which need not leave a record.
     rule(Cause::HistoryPruned, All, |it| {
             let may_be_resume = Only(CLAUDE_CODE).include(&it.now) && it.place != Place::MidTurn;
-            it.shrank_by_pruning() && !may_be_resume && !it.was_probably_cold()
+            let may_be_other = may_be_resume || may_hide_compaction(it);
+            it.shrank_by_pruning() && !may_be_other && !it.was_probably_cold()
         },
         Shows(|it| format!("{}, with no compaction", sizes(it)))),
     rule(Cause::MessagesChanged, All, |it| it.changed(Part::Messages), Says("earlier messages differ")),
@@ -150,6 +151,11 @@ static RULES: [Rule; 39] = [
 
 fn lost_all_after(facts: &Facts, event: Event) -> bool {
     facts.saw(event) && facts.lost_conversation()
+}
+
+/// Cline keeps only a session's latest compaction, and Qwen Code none of a subagent's.
+fn may_hide_compaction(Facts { now, .. }: &Facts) -> bool {
+    now.harness == "cline" || now.harness == "qwen" && now.parent_session.is_some()
 }
 
 fn rewrote_system(facts: &Facts, event: Event) -> bool {

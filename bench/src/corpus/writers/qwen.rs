@@ -39,11 +39,15 @@ pub(super) fn write(store: &Path, session: &Session, subagent: Option<&Session>)
     let agent = subagent.map(agent_id).unwrap_or_default();
     let of_subagent = |call: &Call| response(pen, call, &format!("{id}#{agent}#{}", call.index));
     let mut beside = subagent.iter().flat_map(|subagent| &subagent.calls).peekable();
+    let mut turns = 0;
     for call in pen.calls() {
+        turns += u64::from(call.opens_turn);
         while let Some(earlier) = beside.next_if(|it| it.at_ms < call.at_ms) {
             record(of_subagent(earlier))?;
         }
-        records(pen, call, &format!("{id}########0")).into_iter().try_for_each(&mut record)?;
+        records(pen, call, &format!("{id}########{turns}"))
+            .into_iter()
+            .try_for_each(&mut record)?;
     }
     beside.map(of_subagent).try_for_each(&mut record)?;
     lines.close(session)
