@@ -106,7 +106,7 @@ impl Site {
     }
 
     fn file(&self, view: impl FnOnce(Page) -> Content) -> String {
-        let content = view(Page { analyst: &self.analyst, address: None });
+        let content = view(Page { analyst: &self.analyst, address: None, projects: None });
         frame::file(&self.analyst, self.is_sample, &content)
     }
 

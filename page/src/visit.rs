@@ -1,7 +1,7 @@
 //! What every template is given: the selection, and where links lead.
 
 use stepfeed_insight::wording::time;
-use stepfeed_insight::{Analyst, Field, InvalidSelection, Order, Selection};
+use stepfeed_insight::{Analyst, Field, InvalidSelection, Order, ProjectNames, Selection};
 
 use crate::address::{Address, View};
 
@@ -11,6 +11,8 @@ pub(crate) struct Page<'a> {
     pub(crate) analyst: &'a Analyst,
     /// A saved file has none, and can link only to its own parts.
     pub(crate) address: Option<&'a Address<'a>>,
+    /// Names that tell all the view's projects apart, so that each has one name in every table.
+    pub(crate) projects: Option<&'a ProjectNames<'a>>,
 }
 
 /// A view that is served, with its parameters checked.
@@ -41,7 +43,7 @@ impl<E> From<InvalidSelection> for Failure<E> {
 
 impl Visit<'_> {
     pub(crate) fn page(&self) -> Page<'_> {
-        Page { analyst: &self.analyst, address: Some(self.address) }
+        Page { analyst: &self.analyst, address: Some(self.address), projects: None }
     }
 
     /// Whether a row with these texts has every word that is searched for.
@@ -58,6 +60,14 @@ impl Visit<'_> {
 }
 
 impl<'a> Page<'a> {
+    pub(crate) fn naming(self, projects: &'a ProjectNames<'a>) -> Self {
+        Self { projects: Some(projects), ..self }
+    }
+
+    pub(crate) fn project_name(self, path: &str) -> &str {
+        self.projects.unwrap_or(&ProjectNames::default()).get(path)
+    }
+
     pub(crate) fn time(self, at_ms: u64, format: &str) -> String {
         time(at_ms, &self.analyst.time_zone, format)
     }

@@ -5,8 +5,8 @@ use stepfeed_insight::wording::{counted, tokens};
 use stepfeed_insight::{Break, Cause, CauseRow, Sort, short_ids};
 
 use super::figures::{Sorting, heading};
-use super::sessions::{project_names, title};
-use super::text::{card_header, link, meter, name, names, row_id, with_code};
+use super::sessions::title;
+use super::text::{card_header, link, meter, name, names, ranking, row_id, with_code};
 use crate::address::View;
 use crate::visit::Page;
 
@@ -19,7 +19,6 @@ pub(crate) struct Row<'a> {
 
 /// Breaks of any sessions, each leading to its step.
 pub(crate) fn across_sessions<'a>(page: Page, breaks: &[&'a Break]) -> Vec<Row<'a>> {
-    let projects = project_names(breaks.iter().map(|found| &*found.labels));
     let ids: Vec<_> = breaks.iter().map(|found| &*found.labels.session).collect();
     let row = |(&found, short_id): (&&'a Break, String)| {
         let labels = &*found.labels;
@@ -27,7 +26,7 @@ pub(crate) fn across_sessions<'a>(page: Page, breaks: &[&'a Break]) -> Vec<Row<'
         let address =
             session.clone().map(|it| format!("{}#chosen", it.and("step", &found.step_ref)));
         let place = html! {
-            (link(session, title(labels, &short_id, &projects))) " · "
+            (link(session, title(page, labels, &short_id))) " · "
             (names([Some(&*labels.harness), labels.model.as_deref()]))
         };
         Row { found, address, place }
@@ -39,7 +38,7 @@ pub(crate) fn table(page: Page, rows: &[Row], sorting: Sorting) -> Markup {
     html! {
         table.list.breaks {
             thead { tr {
-                (heading(if sorting.is_some() { "Break, by time" } else { "Break" }, Sort::Time, sorting))
+                (heading("Break", Sort::Time, sorting))
                 th.n { "Tokens lost" }
                 (heading("Waste", Sort::Waste, sorting))
             } }
@@ -61,7 +60,8 @@ pub(crate) fn table(page: Page, rows: &[Row], sorting: Sorting) -> Markup {
     }
 }
 
-pub(crate) fn by_cause(page: Page, rows: &[CauseRow]) -> Markup {
+/// The causes after the `first` are folded away.
+pub(crate) fn by_cause(page: Page, rows: &[CauseRow], first: usize) -> Markup {
     // Dollars and tokens cannot share a scale, so tokens serve only while no break has a price.
     let is_priced = rows.iter().any(|row| row.losses.waste.usd().is_some());
     let size = |row: &CauseRow| match row.losses.waste.usd() {
@@ -71,22 +71,23 @@ pub(crate) fn by_cause(page: Page, rows: &[CauseRow]) -> Markup {
     let most = rows.iter().map(size).fold(0.0, f64::max);
     let all =
         page.to(View::Breaks).filter(|_| page.address.is_some_and(|it| it.view != View::Breaks));
-    html! {
-        section.card #causes {
-            (card_header("Waste by cause", all, "All breaks"))
-            ol.ranking.compact {
-                @for row in rows {
-                    @let address = page.to(View::Breaks).map(|it| it.with("cause", cause_value(&row.cause)));
-                    li {
-                        h3 {
-                            (link(address, name(&row.cause.label())))
-                            " " small { (counted(row.losses.breaks, "break")) ", " (tokens(row.losses.lost_tokens)) " lost" }
-                        }
-                        (meter(0.0, size(row) / most))
-                        b.aside[row.losses.waste.usd().is_none()] { (row.waste_label()) }
-                    }
+    let items = rows.iter().map(|row| {
+        let address = page.to(View::Breaks).map(|it| it.with("cause", cause_value(&row.cause)));
+        html! {
+            li {
+                h3 {
+                    (link(address, name(&row.cause.label())))
+                    " " small { (counted(row.losses.breaks, "break")) ", " (tokens(row.losses.lost_tokens)) " lost" }
                 }
+                (meter(0.0, size(row) / most))
+                b.aside[row.losses.waste.usd().is_none()] { (row.waste_label()) }
             }
+        }
+    });
+    html! {
+        section.card.compact #causes {
+            (card_header("Waste by cause", all, "All breaks"))
+            (ranking("more-causes", items, first))
         }
     }
 }

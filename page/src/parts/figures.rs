@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use stepfeed_insight::wording::{counted, percent, thousands, tokens};
-use stepfeed_insight::{Sort, Totals};
+use stepfeed_insight::{Sort, Totals, Usd};
 
 use super::text::link;
 use crate::address::{Address, View};
@@ -65,7 +65,11 @@ pub(crate) fn heading(name: &str, sort: Sort, sorting: Sorting) -> Markup {
     let is_current = sorting.is_some_and(|(_, current)| current == sort);
     let address = sorting.map(|(address, _)| address.with("sort", sort.as_str()));
     html! {
-        th.n[sort != Sort::Time] aria-sort=[is_current.then_some("descending")] { (link(address, name)) }
+        th.n[sort != Sort::Time] aria-sort=[is_current.then_some("descending")] {
+            @if sort != Sort::Time { (link(address, name)) } @else {
+                (name) @if let Some(address) = address { " · " a href=(address) { "latest first" } }
+            }
+        }
     }
 }
 
@@ -104,6 +108,6 @@ fn breaks_label(totals: &Totals) -> String {
     exact((totals.unmeasured_steps < totals.steps).then_some(totals.losses.wasteful_breaks))
 }
 
-fn is_wasteful(totals: &Totals) -> bool {
-    totals.losses.waste.usd().is_some()
+pub(crate) fn is_wasteful(totals: &Totals) -> bool {
+    totals.losses.waste.usd() > Some(Usd::ZERO)
 }

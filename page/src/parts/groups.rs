@@ -1,8 +1,9 @@
 //! Projects, models and other groups of calls.
 
 use maud::{Markup, html};
-use stepfeed_insight::{Field, ProjectNames, Totals, Usd};
+use stepfeed_insight::{Field, Totals, Usd};
 
+use super::figures::is_wasteful;
 use super::text::{card_header, link, meter, name};
 use crate::address::View;
 use crate::visit::Page;
@@ -10,10 +11,10 @@ use crate::visit::Page;
 const LARGEST: usize = 5;
 
 /// A group's value for people.
-pub(crate) fn label(field: &Field, value: Option<&str>, projects: &ProjectNames) -> Markup {
+pub(crate) fn label(page: Page, field: &Field, value: Option<&str>) -> Markup {
     match (field, value) {
         (_, None) => html! { i { "no " (field) " named" } },
-        (Field::Project, Some(path)) => name(projects.get(path)),
+        (Field::Project, Some(path)) => name(page.project_name(path)),
         (_, Some(value)) => name(value),
     }
 }
@@ -29,7 +30,6 @@ pub(crate) fn cost_meter<'a>(
 
 /// The costliest of some groups, which come in that order.
 pub(crate) fn largest(page: Page, field: &Field, groups: &[(Option<String>, Totals)]) -> Markup {
-    let projects = ProjectNames::among(groups.iter().filter_map(|(value, _)| value.as_deref()));
     let meter = cost_meter(groups.iter().map(|(_, totals)| totals));
     let all = page.to(View::Spend).map(|it| it.and("by", field));
     // A saved file has nowhere else to show the rest.
@@ -41,8 +41,8 @@ pub(crate) fn largest(page: Page, field: &Field, groups: &[(Option<String>, Tota
                 @for (value, totals) in groups.iter().take(shown) {
                     li {
                         h3 {
-                            (link(page.group([(field, value.as_deref())]), label(field, value.as_deref(), &projects)))
-                            @if totals.losses.waste.usd().is_some() { " " small { (totals.waste_label()) " wasted" } }
+                            (link(page.group([(field, value.as_deref())]), label(page, field, value.as_deref())))
+                            @if is_wasteful(totals) { " " small { (totals.waste_label()) " wasted" } }
                         }
                         (meter(totals))
                         b { (totals.cost) }

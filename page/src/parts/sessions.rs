@@ -25,9 +25,9 @@ pub(crate) fn project_names<'a>(labels: impl IntoIterator<Item = &'a Labels>) ->
 }
 
 /// A session by its project and short id.
-pub(crate) fn title(labels: &Labels, short_id: &str, projects: &ProjectNames) -> Markup {
+pub(crate) fn title(page: Page, labels: &Labels, short_id: &str) -> Markup {
     html! {
-        @if let Some(project) = &labels.project { (name(projects.get(project))) " " }
+        @if let Some(project) = &labels.project { (name(page.project_name(project))) " " }
         bdi.id dir="ltr" { (short_id) }
     }
 }
@@ -46,11 +46,10 @@ pub(crate) fn table(
     subagents: Subagents,
     sorting: Sorting,
 ) -> Markup {
-    let projects = project_names(families.iter().flat_map(|it| it.first()).map(|it| &*it.labels));
     let figures = |labels: &Labels, totals: &Totals| cells(totals, calls_of(page, labels).as_ref());
     html! {
         table.list.sessions {
-            (headings(if sorting.is_some() { "Session, by last step" } else { "Session" }, sorting))
+            (headings("Session", sorting))
             @for family in families {
                 @if let [first, others @ ..] = family {
                     @let labels = &*first.labels;
@@ -59,7 +58,7 @@ pub(crate) fn table(
                     tbody {
                         tr #(id) {
                             th scope="row" {
-                                (link(page.session(&labels.harness, &labels.session), title(labels, &first.short_id, &projects)))
+                                (link(page.session(&labels.harness, &labels.session), title(page, labels, &first.short_id)))
                                 @if labels.parent_session.is_some() && first.depth == 0 { " " span.tag { "subagent" } }
                                 @if !others.is_empty() && subagents == Subagents::Counted { " " span.tag { "with " (count) } }
                                 small {
@@ -68,7 +67,7 @@ pub(crate) fn table(
                                 }
                                 @if !others.is_empty() && subagents != Subagents::Counted {
                                     details #{ (id) "-subagents" } open[others.len() <= MAX_UNFOLDED || subagents == Subagents::Unfolded] {
-                                        summary { "with " (count) ", " (first.totals.cost) " without" }
+                                        summary { "with " (count) " · alone " (first.totals.cost) }
                                     }
                                 }
                             }

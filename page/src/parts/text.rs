@@ -43,6 +43,20 @@ pub(crate) fn choices(
     }
 }
 
+/// A list whose items after the `first` are folded away in an element with this `id`.
+pub(crate) fn ranking(
+    id: &str,
+    mut items: impl ExactSizeIterator<Item = Markup>,
+    first: usize,
+) -> Markup {
+    html! {
+        ol.ranking { @for item in items.by_ref().take(first) { (item) } }
+        @if items.len() > 0 {
+            details #(id) { summary { (items.len()) " more" } ol.ranking { @for item in items { (item) } } }
+        }
+    }
+}
+
 /// A thin bar, and the part of it that is waste, as shares of the whole width.
 pub(crate) fn meter(share: f64, waste_share: f64) -> Markup {
     // Zero over zero is not a number, which `min` would turn into a full bar.

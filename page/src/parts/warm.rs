@@ -4,15 +4,14 @@ use maud::{Markup, html};
 use stepfeed_insight::wording::{duration, tokens};
 use stepfeed_insight::{Latest, Lifetime, Outlook, short_ids};
 
-use super::sessions::{project_names, title};
+use super::sessions::title;
 use super::text::{link, name};
 use crate::visit::Page;
 
 pub(crate) fn section(page: Page, warm: &[Latest], now_ms: u64) -> Markup {
-    let projects = project_names(warm.iter().map(|it| &*it.session.labels));
     let ids: Vec<_> = warm.iter().map(|it| &*it.session.labels.session).collect();
     html! {
-        section.card #now {
+        section.card.slim[warm.is_empty()] #now {
             @if warm.is_empty() {
                 p.aside { b { "Now:" } " no session's cache is known to be warm." }
             } @else {
@@ -22,7 +21,7 @@ pub(crate) fn section(page: Page, warm: &[Latest], now_ms: u64) -> Markup {
                         @let labels = &*session.labels;
                         li {
                             h3 {
-                                (link(page.session(&labels.harness, &labels.session), title(labels, &short_id, &projects)))
+                                (link(page.session(&labels.harness, &labels.session), title(page, labels, &short_id)))
                                 " " small { (name(&labels.harness)) }
                             }
                             @if let Some(outlook) = outlook { p { (state(page, outlook, now_ms)) } }

@@ -6,7 +6,7 @@ use stepfeed_insight::{Advice, Cause, Field, Overview};
 use super::finding;
 use crate::address::{Address, View};
 use crate::parts::breaks::cause_value;
-use crate::parts::text::{link, name, with_code};
+use crate::parts::text::{link, name, ranking, with_code};
 use crate::visit::Page;
 
 /// Further advice is folded away.
@@ -37,26 +37,21 @@ pub(super) fn sections(page: Page, Overview { advice, findings, .. }: &Overview)
 }
 
 fn what_to_do(page: Page, Advice { actions, set_apart, .. }: &Advice) -> Markup {
-    let mut items = actions.iter().map(|action| {
+    let items = actions.iter().map(|action| {
         let (key, agent) = Field::Harness.exactly(Some(&action.harness));
         let address = breaks_of(page, &action.causes).map(|it| it.with(&key, agent));
         html! {
             li {
                 span { (with_code(action.text)) }
                 b.warm { "saves " (action.saving) }
-                p { (name(&action.harness)) " · " (link(address, &action.grounds)) }
+                p { (name(&action.harness)) " · " (action.grounds) @if let Some(address) = address { " · " a href=(address) { "All breaks of this kind" } } }
             }
         }
     });
-    let first = html! { @for item in items.by_ref().take(FIRST_ACTIONS) { (item) } };
-    let more = actions.len().saturating_sub(FIRST_ACTIONS);
     html! {
         section.card #advice {
             header { h2 { "What to do" } small { "By what it would have saved. Savings can overlap." } }
-            ol.ranking { (first) }
-            @if more > 0 {
-                details #more-advice { summary { (more) " more" } ol.ranking { @for item in items { (item) } } }
-            }
+            (ranking("more-advice", items, FIRST_ACTIONS))
             @if !set_apart.is_empty() {
                 details #set-apart open[actions.is_empty()] {
                     summary { "Not your doing" }

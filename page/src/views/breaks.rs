@@ -17,8 +17,8 @@ use crate::parts::text::{card_header, link, meter};
 use crate::visit::{Page, Visit};
 
 const BREAKS_PER_PAGE: usize = 50;
-/// The list of sessions is as long as that of causes beside it, and at least this long.
-const LEAST_SESSIONS: usize = 5;
+/// Few causes and sessions are summed up, so that the list itself starts on the first screen.
+const SUMS_SHOWN: usize = 6;
 
 pub(super) fn served<H: History>(visit: &Visit, history: &H) -> Result<Content, H::Error> {
     let (page, mut list) = (visit.page(), visit.analyst.view_of(history, &BreakTally::default())?);
@@ -29,6 +29,8 @@ pub(super) fn served<H: History>(visit: &Visit, history: &H) -> Result<Content, 
     if sort != Sort::Waste {
         list.arrange(Order { sort: Some(sort), limit: None });
     }
+    let projects = project_names(list.breaks.iter().map(|found| &*found.labels));
+    let page = page.naming(&projects);
     let found = Vec::from_iter(list.breaks.iter().filter(|found| visit.finds(|| texts(found))));
     let causes = sum_by(&found, |it| &it.cause).into_iter();
     let causes =
@@ -53,7 +55,7 @@ pub(super) fn served<H: History>(visit: &Visit, history: &H) -> Result<Content, 
             }
         }
         @if !found.is_empty() && paging.rows().start == 0 {
-            .columns { (by_cause(page, &causes)) (by_session(page, &found, causes.len().max(LEAST_SESSIONS))) }
+            .columns { (by_cause(page, &causes, SUMS_SHOWN)) (by_session(page, &found)) }
         }
         (paging.card("break", &table))
     };
@@ -81,10 +83,9 @@ fn sum_by<'a, Key: Ord>(
     sums
 }
 
-fn by_session(page: Page, breaks: &[&Break], limit: usize) -> Markup {
+fn by_session(page: Page, breaks: &[&Break]) -> Markup {
     let mut sums = sum_by(breaks, |it| (&it.labels.session, &it.labels.harness));
-    sums.truncate(limit);
-    let projects = project_names(sums.iter().map(|(found, _)| &*found.labels));
+    sums.truncate(SUMS_SHOWN);
     let ids = Vec::from_iter(sums.iter().map(|(found, _)| &*found.labels.session));
     let dollars = |losses: &Losses| losses.waste.usd().map_or(0.0, Usd::dollars);
     let most = sums.first().map_or(0.0, |(_, losses)| dollars(losses));
@@ -95,7 +96,7 @@ fn by_session(page: Page, breaks: &[&Break], limit: usize) -> Markup {
                 @for ((Break { labels, .. }, losses), short_id) in sums.iter().zip(short_ids(&ids)) {
                     li {
                         h3 {
-                            (link(page.session(&labels.harness, &labels.session), title(labels, &short_id, &projects)))
+                            (link(page.session(&labels.harness, &labels.session), title(page, labels, &short_id)))
                             " " small { (counted(losses.breaks, "break")) }
                         }
                         (meter(0.0, dollars(losses) / most))

@@ -57,7 +57,8 @@ pub(super) fn served<H: History>(visit: &Visit, history: &H) -> Result<Content, 
     let shown = Vec::from_iter(
         shown.filter_map(|it| Some((*rows.get(&(&it.harness, &it.session))?, it.amount))),
     );
-    let projects = project_names(shown.iter().map(|(row, _)| &*row.labels));
+    let projects = project_names(overview.sessions.rows.iter().map(|row| &*row.labels));
+    let page = page.naming(&projects);
     let table = html! {
         table.list {
             thead { tr { th { "Session" } th.n { "Cost" } th.n { "Waste" } th.n { (describe(&finding.kind).1) } } }
@@ -67,7 +68,7 @@ pub(super) fn served<H: History>(visit: &Visit, history: &H) -> Result<Content, 
                     @let breaks = calls_of(page, labels).filter(|_| row.totals.losses.breaks > 0).map(|it| it.to(View::Breaks));
                     tr {
                         th scope="row" {
-                            (link(page.session(&labels.harness, &labels.session), title(labels, &row.short_id, &projects)))
+                            (link(page.session(&labels.harness, &labels.session), title(page, labels, &row.short_id)))
                             small {
                                 (names([Some(&*labels.harness), row.model_label().as_deref()]))
                                 " · " time { (page.time(row.last_ms, "%F %R")) }

@@ -9,9 +9,9 @@ use stepfeed_insight::{Field, History, LimitWindow, Order, Scope, Sort, TimeZone
 use super::nothing;
 use crate::address::{Address, View};
 use crate::content::Content;
-use crate::parts::figures::{heading, headline};
+use crate::parts::figures::{heading, headline, is_wasteful};
 use crate::parts::pager::Paging;
-use crate::parts::sessions::{self, Subagents};
+use crate::parts::sessions::{self, Subagents, project_names};
 use crate::parts::text::{link, meter, name, row_id};
 use crate::visit::{Page, Visit};
 
@@ -54,7 +54,7 @@ pub(super) fn list<H: History>(visit: &Visit, history: &H) -> Result<Content, H:
     let table = html! {
         table.list {
             thead { tr {
-                (heading("Window, by its end", Sort::Time, sorting)) th.n { "Used" } (heading("Steps", Sort::Steps, sorting))
+                (heading("Window", Sort::Time, sorting)) th.n { "Used" } (heading("Steps", Sort::Steps, sorting))
                 (heading("Cost", Sort::Cost, sorting)) (heading("Waste", Sort::Waste, sorting)) th.n { "Its share" }
             } }
             tbody {
@@ -69,7 +69,7 @@ pub(super) fn list<H: History>(visit: &Visit, history: &H) -> Result<Content, H:
                         td.n { (used(window)) }
                         td.n { (thousands(totals.steps)) }
                         td.n { (totals.cost) }
-                        td.n.waste[totals.losses.waste.usd().is_some()] { (totals.waste_label()) }
+                        td.n.waste[is_wasteful(totals)] { (totals.waste_label()) }
                         td.n { (percent(totals.waste_share())) }
                     }
                 }
@@ -99,7 +99,9 @@ pub(super) fn one<H: History>(visit: &Visit, history: &H) -> Result<Content, H::
     let (since, until) = (timestamp(window.starts_at_ms), timestamp(window.resets_at_ms));
     let (name, agent) = Field::Harness.exactly(Some(&window.harness));
     let calls = visit.page().period(&since, &until).map(|it| it.with(&name, agent));
-    let page = Page { address: calls.as_ref().or(Some(visit.address)), ..visit.page() };
+    let projects = project_names(window.sessions.rows.iter().map(|row| &*row.labels));
+    let page =
+        Page { address: calls.as_ref().or(Some(visit.address)), ..visit.page().naming(&projects) };
 
     let families = Vec::from_iter(window.sessions.families());
     let paging = Paging::new(visit, families.len(), ROWS_PER_PAGE);

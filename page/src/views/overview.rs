@@ -1,10 +1,10 @@
 //! The front of the page. With filters, it is also the view of a day, a project or a model.
 
 use maud::{Markup, html};
-use stepfeed_insight::wording::{LIST_PRICES, counted};
+use stepfeed_insight::wording::LIST_PRICES;
 use stepfeed_insight::{
-    Field, History, Order, Overview, OverviewTally, Period, PeriodRow, PeriodTally, Ranked, Sort,
-    WarmTally,
+    Field, History, Order, Overview, OverviewTally, Period, PeriodRow, PeriodTally, ProjectNames,
+    Ranked, Sort, WarmTally,
 };
 
 use super::{advice, nothing};
@@ -17,6 +17,7 @@ use crate::parts::{breaks, groups, trend, warm};
 use crate::visit::{Page, Visit};
 
 const MAX_BARS: usize = 100;
+const FIRST_CAUSES: usize = 8;
 const WORST_SESSIONS: usize = 5;
 const RECENT_SESSIONS: usize = 10;
 
@@ -31,7 +32,8 @@ pub(super) fn served<H: History>(visit: &Visit, history: &H) -> Result<Content, 
     // A cause selects only breaks, so it hides the step that a cache was last used by.
     let is_of_now =
         analyst.filter.overlaps(visit.now_ms, visit.now_ms) && !analyst.filter.has_cause();
-    let now = is_of_now.then(|| warm::section(page, &warm, visit.now_ms));
+    let names = project_names(&overview);
+    let now = is_of_now.then(|| warm::section(page.naming(&names), &warm, visit.now_ms));
     Ok(content(page, &overview, trend, &now.unwrap_or_default()))
 }
 
@@ -49,6 +51,8 @@ fn content(
     if totals.is_empty() {
         return Content { omissions: totals.omissions, ..nothing::no_steps(page) };
     }
+    let names = project_names(overview);
+    let page = page.naming(&names);
     let costliest = breaks::across_sessions(page, &Vec::from_iter(costliest_breaks));
     let body = html! {
         (now)
@@ -56,7 +60,7 @@ fn content(
         (headline(totals, page.address))
         .columns {
             (trend_section(page, period, &Vec::from_iter(&rows)))
-            @if !causes.is_empty() { (breaks::by_cause(page, causes)) }
+            @if !causes.is_empty() { (breaks::by_cause(page, causes, FIRST_CAUSES)) }
         }
         (advice::sections(page, overview))
         .columns {
@@ -80,6 +84,10 @@ fn content(
     content.notes.push(LIST_PRICES.to_owned());
     content.suggestions = known.collect();
     content
+}
+
+fn project_names(overview: &Overview) -> ProjectNames<'_> {
+    ProjectNames::among(overview.projects.iter().filter_map(|(path, _)| path.as_deref()))
 }
 
 fn trend_section(page: Page, period: Period, rows: &[&PeriodRow]) -> Markup {
@@ -106,7 +114,6 @@ fn session_sections(page: Page, Overview { sessions: tree, .. }: &Overview) -> M
     let (count, recent) = (tree.families().count(), top(Sort::Time, RECENT_SESSIONS));
     let mut worst = top(Sort::Waste, WORST_SESSIONS);
     worst.retain(|family| family.totals().losses.wasteful_breaks > 0);
-    let all = format!("All {}", counted(count as u64, "session"));
     html! {
         @if count > RECENT_SESSIONS && !worst.is_empty() {
             section.card #worst {
@@ -115,7 +122,7 @@ fn session_sections(page: Page, Overview { sessions: tree, .. }: &Overview) -> M
             }
         }
         section.card #recent {
-            (card_header(if count > RECENT_SESSIONS { "Recent sessions" } else { "Sessions" }, page.to(View::Sessions), &all))
+            (card_header(if count > RECENT_SESSIONS { "Recent sessions" } else { "Sessions" }, page.to(View::Sessions), "All sessions"))
             (sessions::table(page, "recent", &recent, Subagents::Counted, None))
         }
     }

@@ -14,7 +14,7 @@ use crate::address::{Address, View};
 use crate::content::Content;
 use crate::parts::breaks::{self, Row};
 use crate::parts::figures::headline;
-use crate::parts::sessions::{self, Subagents, calls_of, project_names};
+use crate::parts::sessions::{self, Subagents, calls_of};
 use crate::parts::steps::Steps;
 use crate::parts::text::{card_header, link, name};
 use crate::parts::warm;
@@ -99,13 +99,12 @@ fn content(
     extras: &Extras,
 ) -> Content {
     let (labels, subagents, totals) = (&*row.labels, tree.subagents(row), row.with_subagents());
-    let projects = project_names([labels]);
     let steps = Steps::new(page, timeline, extras.page_number);
     let families = Vec::from_iter(subagents.chunk_by(|_, next| next.depth > row.depth + 1));
     let count = counted(subagents.len() as u64, "subagent");
     let body = html! {
         hgroup {
-            h1 { @if labels.project.is_none() { "Session " } (sessions::title(labels, &row.short_id, &projects)) }
+            h1 { @if labels.project.is_none() { "Session " } (sessions::title(page, labels, &row.short_id)) }
             @if subagents.is_empty() { p { (totals.summary()) } } @else {
                 p { "With its " a href="#subagents" { (count) } ": " (totals.summary()) }
                 p { "Alone: " (row.totals.summary()) }
@@ -126,7 +125,7 @@ fn content(
         }
         (steps.sections())
     };
-    let project = labels.project.as_deref().map_or("Session", |path| projects.get(path));
+    let project = labels.project.as_deref().map_or("Session", |path| page.project_name(path));
     let content =
         Content::new(&format!("{} · {project}", row.short_id), body).with_caveats(&totals);
     Content { refresh_address: steps.refresh_address(), ..content }

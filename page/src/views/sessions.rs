@@ -6,7 +6,7 @@ use stepfeed_insight::{History, Order, Ranked, SessionRow, SessionTally, Sort, T
 use super::nothing;
 use crate::content::Content;
 use crate::parts::pager::Paging;
-use crate::parts::sessions::{Subagents, table};
+use crate::parts::sessions::{Subagents, project_names, table};
 use crate::visit::Visit;
 
 /// A session's subagents come on top of this, so that none is parted from its parent.
@@ -18,6 +18,8 @@ pub(super) fn served<H: History>(visit: &Visit, history: &H) -> Result<Content, 
     if all.is_empty() {
         return Ok(nothing::no_steps(page));
     }
+    let projects = project_names(tree.rows.iter().map(|row| &*row.labels));
+    let page = page.naming(&projects);
     let mut families =
         Vec::from_iter(tree.families().filter(|it| visit.finds(|| it.iter().flat_map(texts))));
     let sort = visit.order.sort.unwrap_or(Sort::Time);

@@ -63,6 +63,7 @@ pub(super) fn served<H: History>(visit: &Visit, history: &H) -> Result<Content, 
 
     let project_column = by.iter().position(|field| *field == Field::Project);
     let projects = ProjectNames::among(rows.iter().filter_map(|row| project(row, project_column)));
+    let page = page.naming(&projects);
     let (meter, paging) = (
         cost_meter(rows.iter().map(|row| &row.totals)),
         Paging::new(visit, rows.len(), ROWS_PER_PAGE),
@@ -74,7 +75,7 @@ pub(super) fn served<H: History>(visit: &Visit, history: &H) -> Result<Content, 
         .join(" and ");
     let table = html! {
         table.list {
-            (headings(&format!("{}, by last use", filters::label(&subject)), Some((visit.address, sort))))
+            (headings(&filters::label(&subject), Some((visit.address, sort))))
             tbody {
                 @for row in &rows[paging.rows()] {
                     @let values = || by.iter().zip(row.group.iter().map(Option::as_deref));
@@ -83,7 +84,7 @@ pub(super) fn served<H: History>(visit: &Visit, history: &H) -> Result<Content, 
                         th scope="row" {
                             (link(address.as_ref(), html! {
                                 @for (index, (field, value)) in values().enumerate() {
-                                    @if index > 0 { " · " } (label(field, value, &projects))
+                                    @if index > 0 { " · " } (label(page, field, value))
                                 }
                             }))
                             @if row.totals.waste_share() > Some(0.0) { " " span.aside { (percent(row.totals.waste_share())) " wasted" } }

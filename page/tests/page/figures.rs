@@ -93,6 +93,33 @@ fn a_cause_opens_its_breaks_and_a_finding_its_sessions() {
 }
 
 #[test]
+fn a_limit_window_opens_the_sessions_that_used_it() {
+    let hour_ms = DAY_MS / 24;
+    let steps = [("early", 9, 40_000), ("both", 8, 40_000), ("both", 1, 80_000)];
+    let served =
+        Served::new(steps.map(|(id, hours, size)| step(id, NOW_MS - hours * hour_ms, 0, size)));
+    let list = served.page("/limits?q=5+h+23%3A00");
+    assert!(text(section(&list, "now")).contains("$0.30 spent"));
+    let window = links(between(section(&list, "list"), "<tbody>", "</tbody>")[0]);
+    let sessions = rows(&served.page(&window[0]));
+    assert_eq!(Vec::from_iter(sessions.iter().map(|row| &row[4])), ["$0.15", "$0.15"]);
+}
+
+#[test]
+fn tags_group_and_filter_and_a_group_narrows_a_wider_filter() {
+    let by_user = |user: &str, size| {
+        labelled(step(user, NOW_MS, 0, size), |it| it.tags = Some(format!("user={user}")))
+    };
+    let served =
+        Served::new([by_user("ana", 80_000), by_user("bo", 40_000), step("s", NOW_MS, 0, 40_000)]);
+    assert!(links(&served.page("/spend")).contains(&"/spend?by=tag%3Auser".to_owned()));
+    let users = served.page("/spend?by=tag:user&tag=user=ana,bo");
+    assert_eq!(rows(&users).len(), 2);
+    let ana = &links(between(&users, "<tbody>", "</tbody>")[0])[0];
+    assert_eq!(headline(&served.page(ana))[0], "$0.30");
+}
+
+#[test]
 fn a_warm_cache_is_at_the_top_until_it_goes_cold() {
     let mut served = Served::new([step("s", NOW_MS - 60_000, 0, 100_000)]);
     let now = text(section(&served.page("/"), "now"));

@@ -47,6 +47,31 @@ fn no_view_loses_a_figure_in_a_narrow_window_or_in_print() {
 
 #[test]
 #[ignore = "needs Chromium"]
+fn a_refused_file_marks_every_view_and_a_saved_file_as_partial() {
+    let (_turn, home) = (take_turn(), Home::new());
+    home.step("shop", "a", 0, 0, 110_000);
+    let (_served, mut browser) = open(&home, "");
+    assert_eq!(browser.eval("$('#partial')"), json!(null));
+
+    let task = home.path(".config/Code/User/globalStorage/rooveterinaryinc.roo-cline/tasks/one");
+    std::fs::create_dir_all(&task).unwrap();
+    std::fs::write(task.join("ui_messages.json"), "no JSON").unwrap();
+    browser.wait_until("$('#partial')?.textContent.includes('1 file could not be read')");
+    for address in ["/sessions", "/session?agent=claude-code&id=shop", "/?project=none"] {
+        browser.visit(address);
+        assert!(browser.shows("#partial"), "{address}");
+    }
+    for command in ["report", "session shop"] {
+        let url = home.save(command);
+        browser.open(&url);
+        browser
+            .wait_until(&format!("location.href == {url:?} && document.readyState == 'complete'"));
+        assert!(browser.shows("#partial"), "{command}");
+    }
+}
+
+#[test]
+#[ignore = "needs Chromium"]
 fn a_name_with_markup_stays_text() {
     const MARKUP: &str = "<img src=x onerror=\"window.ran=1\">&amp;";
     let (_turn, home) = (take_turn(), Home::new());
