@@ -9,7 +9,7 @@ use crate::assets::{ICON, STYLE};
 use crate::content::Content;
 use crate::filters;
 use crate::parts::text::with_code;
-use crate::request::Request;
+use crate::request::{Outcome, Request};
 
 /// A document that is not served has only its own style, and can run and load nothing.
 pub(crate) const FILE_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
@@ -52,6 +52,9 @@ pub(crate) fn served(
         // An update replaces only `main`, and so leaves alone what is being typed here.
         (filters::bar(address, &served.fixed, served.agents, content))
         main #main data-now=(request.now_ms) data-revision=[request.revision] data-address=[&content.refresh_address] {
+            @if address.get("cause").is_some() && address.view != View::Breaks && content.outcome == Outcome::Found {
+                p.aside { "With a cause, the figures count only the steps that broke the cache for it." }
+            }
             (main(zone, is_sample, content))
         }
     };

@@ -88,6 +88,7 @@ pub(crate) fn by_cause(page: Page, rows: &[CauseRow], first: usize) -> Markup {
         section.card.compact #causes {
             (card_header("Waste by cause", all, "All breaks"))
             (ranking("more-causes", items, first))
+            @if let [only] = rows { p.advice { (with_code(only.cause.advice())) } }
         }
     }
 }

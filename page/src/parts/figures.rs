@@ -67,7 +67,7 @@ pub(crate) fn heading(name: &str, sort: Sort, sorting: Sorting) -> Markup {
     html! {
         th.n[sort != Sort::Time] aria-sort=[is_current.then_some("descending")] {
             @if sort != Sort::Time { (link(address, name)) } @else {
-                (name) @if let Some(address) = address { " · " a href=(address) { "latest first" } }
+                (name) @if let Some(address) = address { " · " a href=(address) { @if is_current { "latest first" } @else { "sort by time" } } }
             }
         }
     }
@@ -79,7 +79,7 @@ pub(crate) fn headings(first: &str, sorting: Sorting) -> Markup {
         thead { tr {
             (heading(first, Sort::Time, sorting))
             (heading("Steps", Sort::Steps, sorting))
-            th.n { "Cache hits" }
+            th.n { "Hits" }
             th.n { "Breaks" }
             (heading("Cost", Sort::Cost, sorting))
             (heading("Waste", Sort::Waste, sorting))

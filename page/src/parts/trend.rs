@@ -77,7 +77,7 @@ pub(crate) fn chart(page: Page, period: Period, rows: &[&PeriodRow]) -> (String,
                 "%F"
             }),
         ),
-        Period::Day | Period::Week => ("%b %-d", (first.year() != last.year()).then_some("%Y")),
+        Period::Day | Period::Week => ("%b %-d", Some("%Y")),
         Period::Month => ("%b", Some("%Y")),
     };
     let tick = |slot: usize| {

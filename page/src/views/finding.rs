@@ -22,18 +22,18 @@ pub(super) fn address<'a>(page: Page<'a>, finding: &Finding) -> Option<Address<'
 /// An id that stays the same while the finding's figures grow, and what a session's share is of.
 fn describe(kind: &FindingKind) -> (String, &'static str) {
     let (subject, share) = match kind {
-        FindingKind::PlanReminder { .. } => (String::new(), "Waste in it"),
+        FindingKind::PlanReminder { .. } => (String::new(), "Its waste here"),
         FindingKind::SameStop { harness, read_tokens, .. } => {
-            (format!(" {harness} {read_tokens}"), "Waste in it")
+            (format!(" {harness} {read_tokens}"), "Its waste here")
         }
         FindingKind::VersionBreaksMore { upgrade: it, .. } => {
-            (format!(" {} {} {}", it.harness, it.to, it.model), "Waste in it")
+            (format!(" {} {} {}", it.harness, it.to, it.model), "Its waste here")
         }
         FindingKind::CountsVanished { upgrade: it, .. } => {
-            (format!(" {} {} {}", it.harness, it.to, it.model), "Cost in it")
+            (format!(" {} {} {}", it.harness, it.to, it.model), "Its cost here")
         }
-        FindingKind::Lifetime { used, .. } => (format!(" {used}"), "Cost in it"),
-        FindingKind::NeverCached { .. } => (String::new(), "Cost in it"),
+        FindingKind::Lifetime { used, .. } => (format!(" {used}"), "Its cost here"),
+        FindingKind::NeverCached { .. } => (String::new(), "Its cost here"),
     };
     (format!("{}{subject}", kind.as_str()), share)
 }

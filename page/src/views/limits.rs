@@ -55,7 +55,7 @@ pub(super) fn list<H: History>(visit: &Visit, history: &H) -> Result<Content, H:
         table.list {
             thead { tr {
                 (heading("Window", Sort::Time, sorting)) th.n { "Used" } (heading("Steps", Sort::Steps, sorting))
-                (heading("Cost", Sort::Cost, sorting)) (heading("Waste", Sort::Waste, sorting)) th.n { "Its share" }
+                (heading("Cost", Sort::Cost, sorting)) (heading("Waste", Sort::Waste, sorting)) th.n { "Of its cost" }
             } }
             tbody {
                 @for window in &windows[paging.rows()] {

@@ -112,7 +112,7 @@ pub(super) fn served<H: History>(visit: &Visit, history: &H) -> Result<Content, 
     });
     let body = html! {
         .bar { hgroup { h1 { (title) } p { (all.summary()) } } (choices("Group by", options)) }
-        (paging.card(if by.len() == 1 { &subject } else { "group" }, &table))
+        (paging.card(if matches!(by, [Field::Project | Field::Model | Field::Harness]) { &subject } else { "group" }, &table))
     };
     Ok(Content::new(&title, body).with_caveats(&all))
 }

@@ -1,6 +1,43 @@
 //! The view of one session.
 
+use std::convert::Infallible;
+
+use stepfeed_page::insight::{Call, History, Scope, SessionInfo};
+use stepfeed_page::{Outcome, Request, Site};
+
 use crate::support::*;
+
+/// A history that can only be asked for one session and its subagents.
+struct IndexOnly(Vec<Vec<Call>>);
+
+impl History for IndexOnly {
+    type Error = Infallible;
+
+    fn sessions_in(&self, scope: Scope<'_>) -> Result<Vec<SessionInfo>, Infallible> {
+        assert!(matches!(scope, Scope::WithSubagents { .. }));
+        self.0.sessions_in(scope)
+    }
+
+    fn fold_in<Sum: Send>(
+        &self,
+        scope: Scope<'_>,
+        select: impl Fn(&SessionInfo) -> bool,
+        empty: impl Fn() -> Sum + Send + Sync,
+        add: impl Fn(&mut Sum, &[Call]) + Send + Sync,
+        merge: impl Fn(Sum, Sum) -> Sum,
+    ) -> Result<Sum, Infallible> {
+        assert!(matches!(scope, Scope::WithSubagents { .. }));
+        self.0.fold_in(scope, select, empty, add, merge)
+    }
+}
+
+#[test]
+fn it_does_not_go_through_the_whole_history() {
+    let history = IndexOnly(vec![vec![subagent(step("s", NOW_MS, 0, 9), "parent")]]);
+    let Ok(page) =
+        Site::default().respond(&history, &Request::new(&format!("{SESSION}&since=7d"), NOW_MS));
+    assert_eq!(page.outcome, Outcome::Found);
+}
 
 #[test]
 fn it_shows_its_cost_with_subagents_at_every_depth_and_links_to_its_relatives() {
