@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Context, Result};
+use serde_json::{Value, json};
 use stepfeed_bench::corpus::Agent;
 use tempfile::TempDir;
+use walkdir::WalkDir;
 
 use super::existing;
 use super::process::Program;
@@ -70,10 +72,29 @@ impl Track {
     pub(super) fn stepfeed(&self, words: &[&str]) -> Entrant {
         Entrant {
             tool: Tool::Stepfeed,
-            name: format!("stepfeed {}", words.first().unwrap_or(&"")),
+            name: format!(
+                "stepfeed {}",
+                words.join(" ").split(" --format").next().unwrap_or_default()
+            ),
             program: self.stepfeed_on(&self.home, words),
             cache: Some(self.store_folder()),
         }
+    }
+
+    /// `statusline` for the latest session, as Claude Code runs it. The store must be filled.
+    pub(super) fn statusline(&self) -> Result<Entrant> {
+        let status = self.stepfeed(&["status", "--format", "json"]).program;
+        status.time()?;
+        let latest: Value = serde_json::from_reader(status.last_output()?)?;
+        let name = format!("{}.jsonl", latest["session"].as_str().unwrap_or_default());
+        let mut files = WalkDir::new(self.home.join(self.agent.store())).into_iter().flatten();
+        let transcript = files.find(|file| *file.file_name() == *name).context("no transcript")?;
+
+        let (mut entrant, input) =
+            (self.stepfeed(&["statusline"]), self.scratch.path().join("stdin"));
+        let json = json!({"session_id": latest["session"], "transcript_path": transcript.path()});
+        fs::write(entrant.program.input.insert(input), json.to_string())?;
+        Ok(entrant)
     }
 
     /// The rows in stepfeed's store. The home is an empty one, so that listing them adds none.
@@ -122,6 +143,7 @@ impl Track {
             path,
             args: words.iter().map(OsString::from).collect(),
             env: vec![("HOME", self.home.clone().into()), ("TZ", "UTC".into())],
+            input: None,
             scratch: self.scratch.path().to_owned(),
         }
     }

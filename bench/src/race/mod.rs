@@ -15,7 +15,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 use clap::Args;
-use stepfeed_bench::corpus::{self, Truth};
+use stepfeed_bench::corpus::{self, Agent, Truth};
 
 use entrants::{Entrant, Tool, Track};
 pub(crate) use floor::floor;
@@ -86,19 +86,28 @@ pub(crate) fn race(args: &RaceArgs) -> Result<ExitCode> {
 
 /// Times stepfeed's other commands beside a repeated `daily`.
 pub(crate) fn commands(args: &TimingArgs) -> Result<ExitCode> {
-    let commands: [&[&str]; 6] = [
+    let commands: [&[&str]; _] = [
         &["daily", "--format", "json"],
         &["report"],
         &["breaks"],
         &["sessions"],
+        &["sessions", "--sort", "cost", "--limit", "10"],
+        &["hourly"],
+        &["daily", "--by", "model,project,version"],
+        &["limits"],
         &["status"],
+        &["sync"],
+        &["steps", "--sort", "cost", "--limit", "10"],
         &["steps", "--format", "ndjson"],
     ];
     on_each_home(args, |track| {
         let first = track.stepfeed(commands[0]);
         first.forget()?;
         first.program.time().context("stepfeed could not fill its store")?;
-        Ok(commands.map(|words| Heat::new(track.stepfeed(words), Run::Repeat)).into())
+        let statusline =
+            (track.agent == Agent::ClaudeCode).then(|| track.statusline()).transpose()?;
+        let entrants = commands.map(|words| track.stepfeed(words)).into_iter().chain(statusline);
+        Ok(entrants.map(|entrant| Heat::new(entrant, Run::Repeat)).collect())
     })
 }
 

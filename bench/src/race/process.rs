@@ -20,6 +20,8 @@ pub(super) struct Program {
     pub path: PathBuf,
     pub args: Vec<OsString>,
     pub env: Vec<(&'static str, OsString)>,
+    /// The file that it reads as stdin, if any.
+    pub input: Option<PathBuf>,
     /// Where its output goes.
     pub scratch: PathBuf,
 }
@@ -54,7 +56,9 @@ impl Program {
     fn run(&self, command: &mut Command) -> Result<Duration> {
         let errors = self.scratch.join("stderr");
         command.args(&self.args).env_clear().envs(self.env.clone()).current_dir(&self.scratch);
-        command.stdin(Stdio::null()).stdout(File::create(self.scratch.join("stdout"))?);
+        let input = self.input.as_ref().map(File::open).transpose()?;
+        command.stdin(input.map_or(Stdio::null(), Stdio::from));
+        command.stdout(File::create(self.scratch.join("stdout"))?);
         command.stderr(File::create(&errors)?);
         let start = Instant::now();
         let status =
