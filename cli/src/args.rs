@@ -60,6 +60,9 @@ pub(crate) struct Options {
     /// Only these versions of an agent, such as 2.1
     #[arg(long, value_name = "VERSION", help_heading = FILTERS)]
     pub agent_version: Vec<String>,
+    /// Only the calls that have this tag, such as user=ana
+    #[arg(long, value_name = "NAME=VALUE", help_heading = FILTERS)]
+    pub tag: Vec<String>,
 
     /// Read these files or folders instead of discovering stores
     #[arg(value_name = "PATH")]

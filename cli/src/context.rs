@@ -62,6 +62,8 @@ impl Context {
         };
         let is_own_home = !options.demo && options.home.is_none();
         let settings = options.config.or_else(|| is_own_home.then(|| own_file("config.toml"))?);
+        // A store that was named keeps its tags, unless a settings file says otherwise.
+        let has_tag_rules = settings.is_some() || (!is_trial && options.db.is_none());
         let settings = settings.as_deref().map(Settings::read).transpose()?.unwrap_or_default();
         let stores = home.as_ref().map_or_else(|| Stores::named(paths), |it| settings.stores(it));
         let db = match options.db {
@@ -76,6 +78,12 @@ impl Context {
             Some(path) => store::open(path, patience)?,
             None => Feed::in_memory()?,
         };
+        if has_tag_rules && let Some(home) = home.clone().or_else(Home::current) {
+            match feed.set_tag_rules(&settings.tag_rules(&home)) {
+                Err(Error::Busy) if patience == Patience::Hurry => {}
+                outcome => outcome?,
+            }
+        }
         if options.demo {
             feed.insert(demo::sessions(feed.now_ms()).into_iter().flatten())?;
         }

@@ -26,7 +26,7 @@ pub(crate) struct Listing {
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Grouping {
-    /// Split by any of model, project, harness, version, effort and branch, as in model,project
+    /// Split by any of model, project, harness, version, effort, branch and tag:NAME, as in model,project
     #[arg(long, value_name = "FIELDS")]
     by: Vec<String>,
 }
@@ -67,6 +67,7 @@ pub(crate) fn filter_values(options: &Options) -> Vec<(&'static str, String)> {
         ("version", options.agent_version.clone()),
         ("effort", options.effort.clone()),
         ("branch", options.branch.clone()),
+        ("tag", options.tag.clone()),
     ];
     filters.into_iter().flat_map(|(name, all)| all.into_iter().map(move |it| (name, it))).collect()
 }

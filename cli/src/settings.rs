@@ -1,5 +1,7 @@
 //! The settings file, `stepfeed/config.toml` in the configuration folder.
 
+use std::collections::BTreeMap;
+use std::fmt;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -7,6 +9,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, anyhow, ensure};
 use etcetera::BaseStrategy;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
+use stepfeed_feed::{TagRules, Tags};
 use stepfeed_harnesses::{Home, Stores};
 
 const MAX_FILE_MB: u64 = 16;
@@ -19,6 +23,58 @@ pub(crate) struct Settings {
     /// More folders that hold agents' records.
     folders: Vec<PathBuf>,
     pub skip_unknown_kinds: bool,
+    /// For all of this machine's calls.
+    tags: TagTable,
+    /// For the calls whose record or project lies in a folder.
+    folder_tags: BTreeMap<PathBuf, TagTable>,
+    clickhouse_password: Option<Unquoted>,
+}
+
+/// A text that no message repeats, not even the one for a value of the wrong type.
+#[derive(Clone, Deserialize)]
+#[serde(try_from = "AnyValue")]
+struct Unquoted(String);
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum AnyValue {
+    Text(String),
+    Other(IgnoredAny),
+}
+
+impl TryFrom<AnyValue> for Unquoted {
+    type Error = &'static str;
+
+    fn try_from(value: AnyValue) -> Result<Self, Self::Error> {
+        let AnyValue::Text(text) = value else { return Err("the value must be in quotes") };
+        Ok(Self(text))
+    }
+}
+
+impl fmt::Debug for Unquoted {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("***")
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(try_from = "BTreeMap<String, Unquoted>")]
+struct TagTable(Tags);
+
+impl TryFrom<BTreeMap<String, Unquoted>> for TagTable {
+    type Error = anyhow::Error;
+
+    fn try_from(table: BTreeMap<String, Unquoted>) -> Result<Self> {
+        let mut tags = Tags::default();
+        for (name, Unquoted(value)) in table {
+            // A line that is added at the end of the file belongs to its last table, and would leave
+            // with every call.
+            let is_secret = name.to_lowercase().contains("password");
+            ensure!(!is_secret, "a password is no tag; move it above the first [table]");
+            tags.insert(&name, &value)?;
+        }
+        Ok(Self(tags))
+    }
 }
 
 impl Settings {
@@ -26,10 +82,15 @@ impl Settings {
         let settings = read_small_file(path).and_then(|contents| Self::parse(&contents));
         let mut settings = settings.with_context(|| path.display().to_string())?;
         // A relative path must mean the same wherever stepfeed is started.
-        let places = settings.homes.iter_mut().chain(&mut settings.folders);
-        for place in places.filter(|place| !place.starts_with("~")) {
-            *place = path.with_file_name("").join(&place);
+        let anchored = |place: &Path| match place.starts_with("~") {
+            true => place.to_owned(),
+            false => path.with_file_name("").join(place),
+        };
+        for place in settings.homes.iter_mut().chain(&mut settings.folders) {
+            *place = anchored(place);
         }
+        let folder_tags = settings.folder_tags.into_iter();
+        settings.folder_tags = folder_tags.map(|(place, tags)| (anchored(&place), tags)).collect();
         Ok(settings)
     }
 
@@ -43,7 +104,9 @@ impl Settings {
             let hint = if has_backslash { BACKSLASH_HINT } else { "" };
             anyhow!("line {}: {}{hint}", index + 1, error.message())
         })?;
-        for place in settings.homes.iter().chain(&settings.folders) {
+        for place in
+            settings.homes.iter().chain(&settings.folders).chain(settings.folder_tags.keys())
+        {
             let text = place.to_string_lossy();
             ensure!(!text.trim().is_empty(), "a folder's name is empty");
             ensure!(!text.contains(char::is_control), "{place:?} is no folder{BACKSLASH_HINT}");
@@ -57,6 +120,29 @@ impl Settings {
         self.homes.iter().for_each(|other| stores.add_home(&Home::at(home.expand(other))));
         self.folders.iter().for_each(|folder| stores.add_folder(home.expand(folder)));
         stores
+    }
+
+    /// The user's home, and those that the settings add.
+    pub(crate) fn homes(&self, home: &Home) -> Vec<PathBuf> {
+        let others = self.homes.iter().map(PathBuf::as_path);
+        others.chain([Path::new("~")]).map(|it| home.expand(it)).collect()
+    }
+
+    pub(crate) fn tag_rules(&self, home: &Home) -> TagRules {
+        let mut rules = TagRules::for_all(self.tags.0.clone());
+        for (folder, TagTable(tags)) in &self.folder_tags {
+            // An agent may have recorded the folder with or without its symbolic links.
+            let folder = home.expand(folder);
+            let resolved = dunce::canonicalize(&folder).ok().filter(|it| *it != folder);
+            for folder in resolved.into_iter().chain([folder]) {
+                rules = rules.with_folder(folder, tags.clone());
+            }
+        }
+        rules
+    }
+
+    pub(crate) fn clickhouse_password(&self) -> Option<&str> {
+        self.clickhouse_password.as_ref().map(|it| it.0.as_str())
     }
 }
 

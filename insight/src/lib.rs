@@ -3,6 +3,7 @@
 mod advice;
 mod analyst;
 mod breaks;
+mod budget;
 mod cause;
 mod conversation;
 pub mod demo;
@@ -29,6 +30,7 @@ pub mod wording;
 pub use advice::{Action, Advice, AdviceTally, SetApart};
 pub use analyst::{Analyst, Tally};
 pub use breaks::Break;
+pub use budget::{Allowance, Breach, Budget, InvalidAllowance};
 pub use cause::{Cause, Part};
 pub use findings::{Finding, FindingKind, FindingSession, Upgrade};
 pub use ids::short_ids;

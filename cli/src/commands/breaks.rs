@@ -48,7 +48,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     Ok(status)
 }
 
-fn table(context: &Context, breaks: &[Break]) -> Result<Table> {
+pub(super) fn table(context: &Context, breaks: &[Break]) -> Result<Table> {
     let short_ids = context.short_ids()?;
     let mut table = Table::new([
         Figure("Waste"),

@@ -1,6 +1,7 @@
 //! One module for each command, with its options. To add one: a variant, a job and a match arm.
 
 mod breaks;
+mod check;
 mod completions;
 mod doctor;
 mod forget;
@@ -15,6 +16,7 @@ mod status;
 mod statusline;
 mod steps;
 mod sync;
+mod team;
 mod watch;
 
 use std::process::ExitCode;
@@ -75,6 +77,16 @@ enum Command {
     Serve(serve::Args),
     /// Update the store and print nothing, for a hook or cron
     Sync(sync::Args),
+    /// One flat record for each call, with its cost and cause
+    Export(team::export::Args),
+    /// Merge exports into the history
+    Import(team::import::Args),
+    /// Send what is new to a ClickHouse database
+    Push(team::push::Args),
+    /// Merge a ClickHouse database's calls into a store
+    Pull(team::pull::Args),
+    /// Fail if the cost or the waste is above a limit, or not known
+    Check(check::Args),
     /// Where stepfeed looked, what it found, and what it skipped or refused
     Doctor(doctor::Args),
     /// Delete the steps that the filters select from the history
@@ -90,6 +102,7 @@ const JOBS: &[(&str, &[&str])] = &[
     ("Find out why a cache broke", &["report", "breaks", "session"]),
     ("Count usage", &["sessions", "hourly", "daily", "weekly", "monthly", "limits", "steps"]),
     ("Follow your work", &["status", "statusline", "watch", "serve"]),
+    ("Share with a team, and gate CI", &["export", "import", "push", "pull", "check"]),
     ("Look after the history", &["sync", "doctor", "rescan", "forget"]),
     ("Set up", &["completions"]),
 ];
@@ -111,6 +124,11 @@ pub(crate) fn run() -> Result<ExitCode> {
         Command::Sync(args) => sync::run(args),
         Command::Watch(args) => watch::run(args),
         Command::Serve(args) => serve::run(args),
+        Command::Export(args) => team::export::run(args),
+        Command::Import(args) => team::import::run(args),
+        Command::Push(args) => team::push::run(args),
+        Command::Pull(args) => team::pull::run(args),
+        Command::Check(args) => check::run(args),
         Command::Doctor(args) => doctor::run(args),
         Command::Forget(args) => forget::run(args),
         Command::Rescan(args) => rescan::run(args),

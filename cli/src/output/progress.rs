@@ -12,13 +12,18 @@ const TEMPLATE: &str = "Reading agents' records {bar:24} {decimal_bytes} of {dec
 
 /// A bar that appears once an import is slow, and is wiped when dropped.
 pub(crate) struct ImportBar {
+    template: &'static str,
     started: Instant,
     bar: OnceLock<ProgressBar>,
 }
 
 impl ImportBar {
     pub(crate) fn new() -> Self {
-        Self { started: Instant::now(), bar: OnceLock::new() }
+        Self::with_template(TEMPLATE)
+    }
+
+    pub(crate) fn with_template(template: &'static str) -> Self {
+        Self { template, started: Instant::now(), bar: OnceLock::new() }
     }
 
     pub(crate) fn show(&self, Progress { done, total }: Progress) {
@@ -26,7 +31,7 @@ impl ImportBar {
             return;
         }
         let bar = self.bar.get_or_init(|| {
-            let style = ProgressStyle::with_template(TEMPLATE);
+            let style = ProgressStyle::with_template(self.template);
             ProgressBar::new(total)
                 .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
                 .with_finish(ProgressFinish::AndClear)

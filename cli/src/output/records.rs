@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 use serde_json::Value;
+use stepfeed_insight::wording::is_formula;
 
 use super::json::{write_json, write_json_line};
 use super::{Format, printable, stdout};
@@ -74,8 +75,7 @@ pub(crate) fn write_records(
 fn cell(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
-        // A spreadsheet would run it as a formula.
-        Value::String(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => {
+        Value::String(text) if is_formula(text) => {
             format!("'{}", printable(text))
         }
         Value::String(text) => printable(text).into_owned(),

@@ -13,7 +13,8 @@ fn lines(records: impl IntoIterator<Item = Value>) -> String {
 fn claude_home(refusal_text: &str) -> Home {
     let record = |id: &str, at_ms: u64, model: &str, input: u64| {
         let content = [json!({"type": "text", "text": refusal_text})];
-        let message = json!({"id": id, "model": model, "usage": {"input_tokens": input}, "content": content});
+        let message =
+            json!({"id": id, "model": model, "usage": {"input_tokens": input}, "content": content});
         json!({"type": "assistant", "sessionId": "s1", "timestamp": at_ms, "message": message})
     };
     let mut refusal = record("b", NOW_MS + HOUR_MS, "<synthetic>", 0);
@@ -32,7 +33,10 @@ fn hit_window(home: &Home) -> Value {
 fn claude_codes_refusal_is_shown_and_counts_as_no_call() {
     let home = claude_home("PRIVATE");
     let window = hit_window(&home);
-    assert_eq!((&window["inferred"], &window["hit_at_ms"]), (&json!(true), &json!(NOW_MS + HOUR_MS)));
+    assert_eq!(
+        (&window["inferred"], &window["hit_at_ms"]),
+        (&json!(true), &json!(NOW_MS + HOUR_MS))
+    );
     assert_eq!(window["resets_at_ms"], NOW_MS + 5 * HOUR_MS);
     assert_eq!(window["sessions"][0]["session"], "s1");
     assert!(home.stdout("blocks").contains("Limit hit at 2026-12-20 13:00."));
@@ -53,7 +57,10 @@ fn the_reset_that_a_refusal_names_is_the_windows_end() {
         ("You've hit your limit · resets Dec 23, 12am (UTC)", 10_080, 60.0),
     ] {
         let window = hit_window(&claude_home(text));
-        assert_eq!((&window["window_minutes"], &window["inferred"]), (&json!(minutes), &json!(false)));
+        assert_eq!(
+            (&window["window_minutes"], &window["inferred"]),
+            (&json!(minutes), &json!(false))
+        );
         assert_eq!(window["resets_at_ms"], NOW_MS + (hours * HOUR_MS as f64) as u64, "{text}");
     }
 }
@@ -77,16 +84,21 @@ fn codexs_own_figures_are_used() {
     };
     let start = json!({"timestamp": "2026-12-20T11:59:00Z", "type": "session_meta", "payload": {"id": "t1"}});
     let home = Home::empty();
-    let events = [event(1, info(1000), 90.0), event(2, info(2000), 99.0), event(3, info(2000), 100.0)];
+    let events =
+        [event(1, info(1000), 90.0), event(2, info(2000), 99.0), event(3, info(2000), 100.0)];
     home.write(".codex/sessions/rollout-t1.jsonl", lines([start].into_iter().chain(events)));
 
     let members = ["window_minutes", "used_percent", "limit_hits", "steps", "inferred"];
-    let rows: Vec<_> = home.rows("limits").iter().map(|row| members.map(|it| row[it].clone())).collect();
+    let rows: Vec<_> =
+        home.rows("limits").iter().map(|row| members.map(|it| row[it].clone())).collect();
     assert_eq!(json!(rows), json!([[300, 100.0, 1, 2, false], [10_080, 7.0, 0, 2, false]]));
 }
 
 #[test]
 fn the_open_window_has_a_burn_rate() {
     let shown = Home::empty().run_bare("limits --open --demo --harness claude-code", &[]).stdout;
-    assert!(shown.contains("Open. Resets in ") && shown.contains(" an hour, it ends at $"), "{shown}");
+    assert!(
+        shown.contains("Open. Resets in ") && shown.contains(" an hour, it ends at $"),
+        "{shown}"
+    );
 }

@@ -2,7 +2,9 @@
 #![cfg(test)]
 
 mod answers;
+mod check;
 mod docs;
+mod exports;
 #[cfg(unix)]
 mod faults;
 mod filters;
@@ -11,11 +13,13 @@ mod help;
 mod history;
 mod home;
 mod html;
+mod limits;
 mod lists;
 mod options;
 mod page_figures;
 mod planted;
 mod safety;
 mod settings;
+mod statusline;
 mod steps;
 mod tables;

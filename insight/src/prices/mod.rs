@@ -73,6 +73,11 @@ impl Prices {
         Ok(Self { own: file::parse(contents)?, ..Self::default() })
     }
 
+    /// A text that differs whenever the prices do, for those who keep what they have priced.
+    pub fn fingerprint(&self) -> String {
+        format!("{} {:?}", Self::source(), self.own)
+    }
+
     /// The name and version of the built-in catalogue.
     pub fn source() -> &'static str {
         catalogue::source()
