@@ -163,7 +163,8 @@ fn the_view_picks_the_copy_that_a_store_picks() {
         ["y", 5],
     ]);
     assert_eq!(pairs(server.rows("SELECT * FROM stepfeed_calls ORDER BY step_ref")), expected);
-    assert_eq!(pairs(team.rows("export")), expected);
+    // The first record says that the announcement is gone.
+    assert_eq!(pairs(team.rows("export").split_off(1)), expected);
     assert_eq!(server.run("SELECT max(user) FROM stepfeed_calls FORMAT TSVRaw"), "o'hara\n");
 }
 
