@@ -230,7 +230,7 @@ impl Analyst {
 
     /// Assesses a session, and visits each selected call with its position. Returns the tracker
     /// as the last selected call left it, if there was one.
-    pub(crate) fn assess<'a>(
+    pub fn assess<'a>(
         &self,
         session: &'a [Call],
         mut visit: impl FnMut(usize, &'a Call, Assessment),
