@@ -4,6 +4,7 @@ Usage: check_sql.py STEPFEED CASES, where each CASES/*/home is a home with agent
 `duckdb` and `psql` must be on PATH, and the environment must lead `psql` to an empty database.
 """
 
+import importlib
 import json
 import math
 import os
@@ -16,8 +17,6 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
-
-from chdb import session  # type: ignore[import-untyped]
 
 Row = dict[str, Any]
 SUMS = ["cost_usd", "wasted_usd", "lost_tokens", "prompt", "output"]
@@ -53,6 +52,8 @@ class Engine:
 
     def __init__(self) -> None:
         Path("config.xml").write_text(CONFIG)
+        # By name, so that checking types needs no chdb, which is large and has none.
+        session = importlib.import_module("chdb.session")
         self.session = session.Session("engine?config-file=config.xml")
         engine = self
 
@@ -98,12 +99,16 @@ def check_clickhouse(engine: Engine, database: str, own: list[str]) -> None:
         if stage == "corrected":
             write_corrections(rows(run("stepfeed", "export", *own)))
             run("stepfeed", "import", "corrections.ndjson", *own)
-        else:
+        run("stepfeed", "push", url, *own)
+        if stage == "pushed twice":
             run("stepfeed", "push", url, "--all", *own)
-        run("stepfeed", "push", url, *own, *["--all"] * (stage != "corrected"))
         run("stepfeed", "pull", url, *pulled)
-        days, back = (rows(run("stepfeed", "daily", "--format=ndjson", *it)) for it in [own, pulled])
-        where = f"ClickHouse {engine.run('SELECT version()', database).strip()}, {database}, {stage}"
+        days, back = (
+            rows(run("stepfeed", "daily", "--format=ndjson", *it)) for it in [own, pulled]
+        )
+        where = (
+            f"ClickHouse {engine.run('SELECT version()', database).strip()}, {database}, {stage}"
+        )
         expect_sums(where, engine.run(SUMS_QUERY + "stepfeed_calls", database).split(), days)
         expect_sums(f"{where}, pulled", [str(total(back, name)) for name in SUMS], days)
 

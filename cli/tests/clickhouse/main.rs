@@ -1,6 +1,7 @@
 //! `push` and `pull` against real servers. Each test starts its own, from Debian's
 //! `clickhouse-server`, and so runs only with `--ignored`.
-#![cfg(all(test, unix))]
+#![cfg(test)]
+#![cfg(unix)]
 
 mod faults;
 mod journeys;
