@@ -25,6 +25,8 @@ enum Command {
     },
     /// Time `stepfeed daily`, the other tools and the floor, and check their totals
     Race(race::RaceArgs),
+    /// The same race, on one home that holds the stores of all these corpora
+    Together(race::RaceArgs),
     /// Time stepfeed's other commands on a store that is up to date
     Commands(race::TimingArgs),
     /// Measure `stepfeed serve`: from a write to its row, a page, and idling
@@ -76,6 +78,7 @@ fn main() -> Result<ExitCode> {
         Command::Corpus(args) => summarise(&generate(args)?)?,
         Command::Append { home } => summarise(&corpus::append_call(&home)?)?,
         Command::Race(args) => return race::race(&args),
+        Command::Together(args) => return race::together(&args),
         Command::Commands(args) => return race::commands(&args),
         Command::Live(args) => live::live(&args)?,
         Command::Floor { agent, home } => writeln!(io::stdout(), "{}", race::floor(agent, &home)?)?,

@@ -20,6 +20,8 @@ pub enum Agent {
     ClineClassic,
     /// Codex CLI 0.177.
     Codex,
+    /// Codex CLI 0.118, as most published rollouts are: counts and output are written twice.
+    CodexOld,
     /// GitHub Copilot CLI 1.0.102.
     Copilot,
     /// Gemini CLI 0.72.
@@ -128,6 +130,8 @@ impl Agent {
                 &[], ["", "cline"]),
             Self::Codex => ("codex", ".codex/sessions", ".jsonl", OPENAI,
                 &[Subagents, Tier], ["codex", "codex"]),
+            Self::CodexOld => ("codex", ".codex/sessions", ".jsonl", OPENAI,
+                &[Subagents], ["codex", "codex"]),
             Self::Copilot => ("copilot", ".copilot", ".db", MIXED,
                 &[Subagents, BareSubagents, Effort], ["copilot", ""]),
             Self::Gemini => ("gemini", ".gemini/tmp", ".jsonl", GOOGLE,

@@ -108,10 +108,20 @@ impl Track {
 
     /// The rivals that can read this agent's store, from the folder in which npm installed them.
     pub(super) fn rivals(&self, folder: &Path) -> Result<Vec<Entrant>> {
-        let [ccusage_name, tokscale_name] = self.agent.names_in_rivals();
+        let [ccusage, tokscale] = self.agent.names_in_rivals();
+        self.rivals_with(folder, ccusage.map(|it| vec![it]), tokscale.map(|it| vec!["-c", it]))
+    }
+
+    /// The rivals for which there are arguments that say what to read.
+    pub(super) fn rivals_with(
+        &self,
+        folder: &Path,
+        ccusage: Option<Vec<&str>>,
+        tokscale: Option<Vec<&str>>,
+    ) -> Result<Vec<Entrant>> {
         let mut rivals = Vec::new();
-        if let Some(agent) = ccusage_name {
-            let words = [agent, "daily", "--json", "--offline"];
+        if let Some(agent) = ccusage {
+            let words = [&agent[..], &["daily", "--json", "--offline"]].concat();
             let mut program = self.program(existing(&folder.join(CCUSAGE))?, &words);
             if self.agent == Agent::Omp {
                 program = program.arg("--pi-path").arg(self.home.join(self.agent.store()));
@@ -119,8 +129,8 @@ impl Track {
             let name = "ccusage".to_owned();
             rivals.push(Entrant { tool: Tool::Ccusage, name, program, cache: None });
         }
-        if let Some(agent) = tokscale_name {
-            let words = ["--json", "--no-spinner", "-c", agent];
+        if let Some(agent) = tokscale {
+            let words = [&["--json", "--no-spinner"], &agent[..]].concat();
             let mut program = self.program(existing(&folder.join(TOKSCALE))?, &words);
             program.env.push(("TOKSCALE_PRICING_CACHE_ONLY", "1".into()));
             let (name, cache) = ("tokscale".to_owned(), Some(self.home.join(".config/tokscale")));

@@ -4,6 +4,7 @@ mod entrants;
 mod floor;
 mod process;
 mod table;
+mod together;
 mod totals;
 
 use std::io::{self, Write};
@@ -15,10 +16,11 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 use clap::Args;
-use stepfeed_bench::corpus::{self, Agent, Truth};
+use stepfeed_bench::corpus::{self, Agent, Totals, Truth};
 
 use entrants::{Entrant, Tool, Track};
 pub(crate) use floor::floor;
+pub(crate) use together::together;
 use totals::Check;
 
 /// What both kinds of timing take.
@@ -75,12 +77,7 @@ pub(crate) fn race(args: &RaceArgs) -> Result<ExitCode> {
         if let Some(folder) = &args.rivals {
             entrants.extend(track.rivals(folder)?);
         }
-        let mut heats = Vec::new();
-        for run in [Run::First, Run::Repeat, Run::OneMoreCall] {
-            let starters = entrants.iter().filter(|one| run == Run::First || one.cache.is_some());
-            heats.extend(starters.map(|entrant| Heat::new(entrant.clone(), run)));
-        }
-        Ok(heats)
+        Ok(Heat::for_runs(&entrants, &[Run::First, Run::Repeat, Run::OneMoreCall]))
     })
 }
 
@@ -123,7 +120,7 @@ fn on_each_home(
         let mut heats = enter(&track)?;
         let (agent, calls, size) = (track.agent, truth.totals.calls, floor(track.agent, home)?);
         writeln!(io::stdout(), "{agent}: {calls} calls, {size}; median of {} runs\n", args.runs)?;
-        run_rounds(&track, &mut heats, args.runs.get())?;
+        run_rounds(&track, &mut heats, truth.totals, args.runs.get())?;
         writeln!(io::stdout(), "{}\n", table::render(&heats))?;
         if heats.iter().any(|heat| heat.entrant.tool == Tool::Stepfeed && heat.check.is_bad()) {
             status = ExitCode::FAILURE;
@@ -136,16 +133,20 @@ fn on_each_home(
 ///
 /// Round 0 warms the page cache and measures memory. It is not timed, so that the wrapper which
 /// measures memory is in no timing. Totals are checked in the last round.
-fn run_rounds(track: &Track, heats: &mut [Heat], timed_rounds: usize) -> Result<()> {
-    let mut truth = Truth::load(&track.home)?;
+fn run_rounds(
+    track: &Track,
+    heats: &mut [Heat],
+    mut totals: Totals,
+    timed_rounds: usize,
+) -> Result<()> {
     for round in 0..=timed_rounds {
         let mut has_grown = false;
         for heat in heats.iter_mut().filter(|heat| !heat.check.is_bad()) {
             if heat.run == Run::OneMoreCall && !has_grown {
-                truth = corpus::append_call(&track.home)?;
+                totals = corpus::append_call(&track.home)?.totals;
                 has_grown = true;
             }
-            let known = (round == timed_rounds).then_some(&truth);
+            let known = (round == timed_rounds).then_some(totals);
             if let Err(error) = heat.run_once(track, round > 0, known) {
                 heat.check = Check::Failed(format!("{error:#}"));
             }
@@ -159,7 +160,16 @@ impl Heat {
         Self { entrant, run, times: Vec::new(), peak_bytes: None, check: Check::NotMade }
     }
 
-    fn run_once(&mut self, track: &Track, is_timed: bool, known: Option<&Truth>) -> Result<()> {
+    /// An entrant that keeps nothing has only first runs.
+    fn for_runs(entrants: &[Entrant], runs: &[Run]) -> Vec<Self> {
+        let starters = |&run| {
+            let able = entrants.iter().filter(move |it| run == Run::First || it.cache.is_some());
+            able.map(move |entrant| Self::new(entrant.clone(), run))
+        };
+        runs.iter().flat_map(starters).collect()
+    }
+
+    fn run_once(&mut self, track: &Track, is_timed: bool, known: Option<Totals>) -> Result<()> {
         let Entrant { program, tool, .. } = &self.entrant;
         if self.run == Run::First {
             self.entrant.forget()?;
@@ -169,12 +179,12 @@ impl Heat {
             return Ok(());
         }
         self.times.push(program.time()?);
-        if let Some(truth) = known {
+        if let Some(known) = known {
             self.check = match tool {
                 Tool::Floor => Check::NotMade,
-                Tool::Stepfeed => totals::check_steps(track.stored_steps()?, truth.totals)?,
-                Tool::Ccusage => totals::check_ccusage(program.last_output()?, truth.totals)?,
-                Tool::Tokscale => totals::check_tokscale(program.last_output()?, truth.totals)?,
+                Tool::Stepfeed => totals::check_steps(track.stored_steps()?, known)?,
+                Tool::Ccusage => totals::check_ccusage(program.last_output()?, known)?,
+                Tool::Tokscale => totals::check_tokscale(program.last_output()?, known)?,
             };
         }
         Ok(())

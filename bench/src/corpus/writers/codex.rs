@@ -1,9 +1,11 @@
 //! Codex: a rollout per thread, with each call written as a usage record and again as a count.
+//! Old versions have no usage records, repeat each count, and repeat reasoning and output as events.
 
 use std::io;
 use std::path::Path;
 
 use super::files::Lines;
+use crate::corpus::agent::Agent;
 use crate::corpus::cause::Cause;
 use crate::corpus::json::{Json, NULL, list, object};
 use crate::corpus::pen::{Pen, time, timestamp, token, uuid_at};
@@ -12,12 +14,13 @@ use crate::corpus::totals::Totals;
 
 const CONTEXT_WINDOW: u64 = 258_400;
 
-pub(super) fn write(store: &Path, session: &Session) -> io::Result<()> {
+pub(super) fn write(agent: Agent, store: &Path, session: &Session) -> io::Result<()> {
     let thread = uuid_at(session.started_ms, session.id);
     let name = timestamp(session.started_ms).strftime("%Y/%m/%d/rollout-%Y-%m-%dT%H-%M-%S");
     let pen = &Pen::new(session);
     let mut writer = Writer {
         lines: Lines::open(&store.join(format!("{name}-{thread}.jsonl")), pen)?,
+        is_old: agent == Agent::CodexOld,
         pen,
         session,
         root: uuid_at(session.root().started_ms, session.root().id),
@@ -37,6 +40,7 @@ pub(super) fn write(store: &Path, session: &Session) -> io::Result<()> {
 
 struct Writer<'a> {
     lines: Lines<'a>,
+    is_old: bool,
     pen: &'a Pen<'a>,
     session: &'a Session,
     root: String,
@@ -51,9 +55,9 @@ impl Writer<'_> {
     fn record(&mut self, at_ms: u64, kind: &str, payload: &Json) -> io::Result<()> {
         let ordinal = self.ordinal;
         self.ordinal += 1;
-        self.lines.write(&object! {
-            "timestamp": time(at_ms), "ordinal": ordinal, "type": kind, "payload": payload,
-        })
+        let start = object! { "timestamp": time(at_ms) }
+            .with_some("ordinal", (!self.is_old).then_some(ordinal));
+        self.lines.write(&start.and(&object! { "type": kind, "payload": payload }))
     }
 
     fn item(&mut self, at_ms: u64, item: Json) -> io::Result<()> {
@@ -62,11 +66,16 @@ impl Writer<'_> {
         self.record(at_ms, "response_item", &item)
     }
 
+    fn old_event(&mut self, at_ms: u64, event: impl FnOnce() -> Json) -> io::Result<()> {
+        if self.is_old { self.record(at_ms, "event_msg", &event()) } else { Ok(()) }
+    }
+
     fn header(&mut self) -> io::Result<()> {
         let at_ms = self.session.started_ms;
         let meta = object! {
             "session_id": self.root, "id": self.thread, "timestamp": time(at_ms),
-            "cwd": self.session.cwd(), "originator": "codex_cli_rs", "cli_version": "0.177.4",
+            "cwd": self.session.cwd(), "originator": "codex_cli_rs",
+            "cli_version": if self.is_old { "0.118.0" } else { "0.177.4" },
         };
         let meta = if self.session.parent.is_some() {
             let spawn = object! { "parent_thread_id": self.root, "depth": 1 };
@@ -125,7 +134,7 @@ impl Writer<'_> {
             });
             self.record(at_ms, "turn_context", &turn)?;
         }
-        if call.index == 0 || call.cause() == Some(Cause::SettingsChanged) {
+        if !self.is_old && (call.index == 0 || call.cause() == Some(Cause::SettingsChanged)) {
             let tier = call.settings.fast.then_some("priority");
             self.record(
                 at_ms,
@@ -150,6 +159,10 @@ impl Writer<'_> {
         let (pen, at_ms) = (self.pen, call.at_ms);
         let call_id = token("call_", call.id);
         let summary = object! { "type": "summary_text", "text": pen.prose(150) };
+        self.old_event(
+            at_ms - 500,
+            || object! { "type": "agent_reasoning", "text": pen.prose(150) },
+        )?;
         self.item(
             at_ms - 500,
             object! {
@@ -173,17 +186,23 @@ impl Writer<'_> {
         let last = Totals::from(call.tokens);
         self.turn_totals.extend([last]);
         self.thread_totals.extend([last]);
-        self.record(
-            at_ms - 300,
-            "token_usage_record",
-            &object! {
-                "thread_id": self.thread, "turn_id": self.turn, "session_id": self.root,
-                "response_id": token("resp_", call.id), "model": call.settings.model.id,
-                "usage": usage(last), "turn_token_usage": usage(self.turn_totals),
-                "thread_token_usage": usage(self.thread_totals),
-            },
-        )?;
+        if !self.is_old {
+            self.record(
+                at_ms - 300,
+                "token_usage_record",
+                &object! {
+                    "thread_id": self.thread, "turn_id": self.turn, "session_id": self.root,
+                    "response_id": token("resp_", call.id), "model": call.settings.model.id,
+                    "usage": usage(last), "turn_token_usage": usage(self.turn_totals),
+                    "thread_token_usage": usage(self.thread_totals),
+                },
+            )?;
+        }
         if !call.ends_turn {
+            self.old_event(at_ms - 100, || object! {
+                "type": "exec_command_end", "call_id": call_id, "aggregated_output": pen.code(2900),
+                "exit_code": 0, "duration": object! { "secs": 0, "nanos": 5000 },
+            })?;
             self.item(
                 at_ms - 100,
                 object! {
@@ -197,21 +216,19 @@ impl Writer<'_> {
                 "resets_at": at_ms / 1000 + minutes * 60,
             }
         };
-        self.record(
-            at_ms,
-            "event_msg",
-            &object! {
-                "type": "token_count",
-                "info": object! {
-                    "total_token_usage": usage(self.thread_totals), "last_token_usage": usage(last),
-                    "model_context_window": CONTEXT_WINDOW,
-                },
-                "rate_limits": object! {
-                    "limit_id": "codex", "primary": limit(300), "secondary": limit(10_080),
-                    "credits": NULL, "plan_type": "pro",
-                },
+        let count = object! {
+            "type": "token_count",
+            "info": object! {
+                "total_token_usage": usage(self.thread_totals), "last_token_usage": usage(last),
+                "model_context_window": CONTEXT_WINDOW,
             },
-        )?;
+            "rate_limits": object! {
+                "limit_id": "codex", "primary": limit(300), "secondary": limit(10_080),
+                "credits": NULL, "plan_type": "pro",
+            },
+        };
+        self.record(at_ms, "event_msg", &count)?;
+        self.old_event(at_ms + 20, || count)?;
         if call.ends_turn {
             self.record(at_ms + 50, "event_msg", &object! {
                 "type": "task_complete", "turn_id": self.turn, "last_agent_message": pen.prose(900),

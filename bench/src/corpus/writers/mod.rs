@@ -35,7 +35,7 @@ pub(super) fn write(agent: Agent, home: &Path, sessions: &[Session]) -> Result<(
     };
     match agent {
         Agent::ClaudeCode => in_parallel(&|one, subagent| claude_code::write(store, one, subagent)),
-        Agent::Codex => in_parallel(&|one, _| codex::write(store, one)),
+        Agent::Codex | Agent::CodexOld => in_parallel(&|one, _| codex::write(agent, store, one)),
         Agent::Cline => in_parallel(&|one, _| cline::write(store, one)),
         Agent::Copilot => copilot::write(store, sessions),
         Agent::Goose => goose::write(store, sessions),
