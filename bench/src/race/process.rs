@@ -39,13 +39,18 @@ impl Program {
 
     /// Its largest resident size. Unknown where there is no GNU time.
     pub(super) fn peak_bytes(&self) -> Result<Option<u64>> {
+        Ok(self.time_and_peak()?.1)
+    }
+
+    /// Both from one run, for a job that cannot be repeated. The time includes the wrapper's.
+    pub(super) fn time_and_peak(&self) -> Result<(Duration, Option<u64>)> {
         if !(cfg!(target_os = "linux") && Path::new(GNU_TIME).exists()) {
-            return self.time().map(|_| None);
+            return self.time().map(|time| (time, None));
         }
         let report = self.scratch.join("peak");
-        self.run(Command::new(GNU_TIME).args(["-f", "%M", "-o"]).arg(&report).arg(&self.path))?;
+        let time = self.run(Command::new(GNU_TIME).args(["-f", "%M", "-o"]).arg(&report).arg(&self.path))?;
         let kibibytes: u64 = fs::read_to_string(report)?.trim().parse()?;
-        Ok(Some(kibibytes * 1024))
+        Ok((time, Some(kibibytes * 1024)))
     }
 
     /// What the latest run printed.

@@ -1,6 +1,7 @@
 //! `export`, `import` and tags, and all of `push` that needs no server.
 
 use std::fs::File;
+use std::net::TcpListener;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
@@ -156,12 +157,16 @@ fn the_settings_tag_the_history_and_keep_their_password() {
 #[test]
 fn a_dry_run_needs_no_server_and_a_password_stays_out_of_an_address() {
     let home = Home::sample();
-    let outcome = home.run("push http://127.0.0.1:1/team --dry-run");
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    let outcome = home.run(&format!("push http://{address}/team --dry-run"));
     assert_eq!(outcome.stdout, home.stdout("export"));
     assert!(outcome.stderr.starts_with("This would send "));
 
-    let outcome = home.run("push http://ana:hunter2@127.0.0.1:1/team");
+    let outcome = home.run(&format!("push http://ana:hunter2@{address}/team"));
     assert!(outcome.code == Some(2) && !outcome.stderr.contains("hunter2"));
+    listener.set_nonblocking(true).unwrap();
+    assert!(listener.accept().is_err());
     assert_eq!(home.run_bare("import x --home .", &[]).code, Some(2));
 }
 

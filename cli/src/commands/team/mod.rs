@@ -13,6 +13,7 @@ use anyhow::Result;
 use clap::Arg;
 use stepfeed_feed::{History, Imported, Tags};
 use stepfeed_insight::wording::{counted, thousands};
+use stepfeed_insight::{Selection, TimeZone};
 use stepfeed_team::{BadRecord, Exporter};
 
 use crate::args::{Options, refuse, usage_error};
@@ -22,7 +23,8 @@ use crate::output::note;
 /// More would hide the first, which says the most.
 const BAD_RECORDS_SHOWN: u64 = 20;
 
-/// Where calls leave, `--tag` marks them, and `--only-tag` is the filter.
+// Where calls leave, `--tag` marks them, and `--only-tag` is the filter. Clap would show a doc
+// comment here as the command's description.
 #[derive(Debug, clap::Args)]
 struct Leaving {
     /// Only the calls that have this tag, such as use=work
@@ -34,6 +36,9 @@ impl Leaving {
     /// The context with an up-to-date store, the tags to mark calls with, and the status to end with.
     fn prepare(self, mut options: Options) -> Result<(Context, Tags, ExitCode)> {
         let tags = marks(std::mem::replace(&mut options.tag, self.only_tag))?;
+        let values = options.tag.iter().map(|typed| ("tag", typed));
+        Selection::parse(values, 0, &TimeZone::UTC)
+            .map_err(|invalid| usage_error(format_args!("--only-tag: {}", invalid.problem)))?;
         let context = Context::new(options)?;
         let status = context.update()?;
         Ok((context, tags, status))
