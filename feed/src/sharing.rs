@@ -140,6 +140,7 @@ impl Feed {
         while let Ok(first) = batches.recv() {
             self.start_sharing()?;
             self.commit(|writer| {
+                writer.bound_memory();
                 let (mut next, mut committed) = (Some(first), Instant::now());
                 while let Some(batch) = next {
                     import_batch(writer, batch, &mut counts)?;

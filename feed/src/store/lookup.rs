@@ -6,6 +6,7 @@
 use rusqlite::Connection;
 
 use super::blob;
+use super::bloom::Bloom;
 use super::chunks::ChunkId;
 use crate::error::{Result, unless_damaged};
 
@@ -16,18 +17,29 @@ pub(crate) struct Lookup {
     buckets: Vec<Option<Bucket>>,
     /// Whether the table is known to be empty, as it is in a first import.
     is_new: bool,
+    /// A bucket with this many entries in memory is spilled: left in the table, behind a filter.
+    pub spills_at: usize,
 }
 
 #[derive(Default)]
 struct Bucket {
-    /// Sorted, and with repeats.
+    /// Sorted, and with repeats. If the bucket is spilled, only those that were added since.
     entries: Vec<u64>,
     has_changed: bool,
+    spilled: Option<Box<Spilled>>,
+}
+
+struct Spilled {
+    /// Of the hashes in the table.
+    filter: Bloom,
+    /// The entries in the table that no longer hold.
+    removed: Vec<u64>,
 }
 
 impl Lookup {
     pub(crate) fn new(is_new: bool) -> Self {
-        Self { buckets: std::iter::repeat_with(|| None).take(BUCKETS).collect(), is_new }
+        let buckets = std::iter::repeat_with(|| None).take(BUCKETS).collect();
+        Self { buckets, is_new, spills_at: usize::MAX }
     }
 
     /// The `nth` chunk that may hold the hash.
@@ -37,10 +49,15 @@ impl Lookup {
         hash: u64,
         nth: usize,
     ) -> Result<Option<ChunkId>> {
-        let entries = &self.bucket(db, hash)?.entries;
-        let first = position(entries, entry(hash, 0));
-        let found = entries.get(first + nth).filter(|&&other| other >> 32 == hash >> 32);
-        Ok(found.map(|&entry| entry as ChunkId))
+        let bucket = self.bucket(db, hash)?;
+        let is_match = |entry: &u64| entry >> 32 == hash >> 32;
+        let found = match &bucket.spilled {
+            Some(spilled) if spilled.filter.may_hold((hash >> 32) as u32) => {
+                bucket.with_spilled(db, index(hash), is_match)?.get(nth).copied()
+            }
+            _ => bucket.entries.get(position(&bucket.entries, entry(hash, 0)) + nth).copied(),
+        };
+        Ok(found.filter(is_match).map(|entry| entry as ChunkId))
     }
 
     pub(crate) fn insert(&mut self, db: &Connection, hash: u64, chunk: ChunkId) -> Result<()> {
@@ -51,35 +68,86 @@ impl Lookup {
     }
 
     pub(crate) fn remove(&mut self, db: &Connection, hash: u64, chunk: ChunkId) -> Result<()> {
-        let bucket = self.bucket(db, hash)?;
-        if let Ok(index) = bucket.entries.binary_search(&entry(hash, chunk)) {
-            bucket.entries.remove(index);
-            bucket.has_changed = true;
+        let (bucket, entry) = (self.bucket(db, hash)?, entry(hash, chunk));
+        match (bucket.entries.binary_search(&entry), &mut bucket.spilled) {
+            (Ok(index), _) => _ = bucket.entries.remove(index),
+            (Err(_), Some(spilled)) => spilled.removed.push(entry),
+            (Err(_), None) => return Ok(()),
         }
+        bucket.has_changed = true;
         Ok(())
     }
 
     pub(crate) fn save(&mut self, db: &Connection) -> Result<()> {
-        let mut statement = db.prepare_cached("REPLACE INTO lookup VALUES (?, ?)")?;
         for (index, bucket) in (0_u32..).zip(&mut self.buckets) {
-            if let Some(bucket) = bucket.as_mut().filter(|it| it.has_changed) {
-                let mut bytes = blob::begin(8 * bucket.entries.len());
-                bytes.extend(bucket.entries.iter().flat_map(|entry| entry.to_le_bytes()));
-                statement.execute((index, blob::end(bytes)))?;
-                bucket.has_changed = false;
+            match bucket.as_mut().filter(|it| it.has_changed) {
+                Some(bucket) if bucket.spilled.is_some() => bucket.spill(db, index)?,
+                Some(bucket) => bucket.save(db, index)?,
+                None => {}
             }
         }
         Ok(())
     }
 
     fn bucket(&mut self, db: &Connection, hash: u64) -> Result<&mut Bucket> {
-        let index = hash as usize % BUCKETS;
-        let slot = &mut self.buckets[index];
+        let slot = &mut self.buckets[index(hash) as usize];
         if slot.is_none() && !self.is_new {
-            *slot = Some(Bucket { entries: load(db, index as u32)?, has_changed: false });
+            *slot = Some(Bucket { entries: load(db, index(hash))?, ..Bucket::default() });
         }
-        Ok(slot.get_or_insert_default())
+        let bucket = slot.get_or_insert_default();
+        if bucket.entries.len() >= self.spills_at {
+            bucket.spill(db, index(hash))?;
+        }
+        Ok(bucket)
     }
+}
+
+impl Bucket {
+    /// Writes `entries`, which must be all that the bucket has.
+    fn save(&mut self, db: &Connection, index: u32) -> Result<()> {
+        if std::mem::take(&mut self.has_changed) {
+            let mut bytes = blob::begin(8 * self.entries.len());
+            bytes.extend(self.entries.iter().flat_map(|entry| entry.to_le_bytes()));
+            let mut statement = db.prepare_cached("REPLACE INTO lookup VALUES (?, ?)")?;
+            statement.execute((index, blob::end(bytes)))?;
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn spill(&mut self, db: &Connection, index: u32) -> Result<()> {
+        if self.spilled.is_some() {
+            self.entries = self.with_spilled(db, index, |_| true)?;
+        }
+        self.save(db, index)?;
+        let hashes = std::mem::take(&mut self.entries).into_iter().map(|it| (it >> 32) as u32);
+        self.spilled = Some(Box::new(Spilled { filter: Bloom::of(hashes), removed: Vec::new() }));
+        Ok(())
+    }
+
+    /// The entries of a spilled bucket that `keep` accepts, sorted.
+    fn with_spilled(
+        &self,
+        db: &Connection,
+        index: u32,
+        keep: impl Fn(&u64) -> bool,
+    ) -> Result<Vec<u64>> {
+        let mut entries = load(db, index)?;
+        entries.retain(&keep);
+        for removed in self.spilled.iter().flat_map(|it| &it.removed) {
+            if let Ok(at) = entries.binary_search(removed) {
+                entries.remove(at);
+            }
+        }
+        entries.extend(self.entries.iter().copied().filter(&keep));
+        // A stable sort only merges the two sorted runs.
+        entries.sort();
+        Ok(entries)
+    }
+}
+
+fn index(hash: u64) -> u32 {
+    (hash % BUCKETS as u64) as u32
 }
 
 pub(crate) fn count_damaged(db: &Connection) -> Result<usize> {
@@ -107,4 +175,48 @@ fn position(entries: &[u64], entry: u64) -> usize {
 
 fn entry(hash: u64, chunk: ChunkId) -> u64 {
     (hash >> 32 << 32) | u64::from(chunk)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn spilling_changes_no_answer(
+            steps in prop::collection::vec((0..8_u8, 0..6_u64, 0..3_u32), 0..60),
+            spills_at in 1..6_usize,
+        ) {
+            let db = Connection::open_in_memory().unwrap();
+            db.execute_batch("CREATE TABLE lookup (bucket INTEGER PRIMARY KEY, entries BLOB)").unwrap();
+            let (mut lookup, mut model) = (Lookup { spills_at, ..Lookup::new(true) }, Vec::new());
+            for (action, number, chunk) in steps {
+                // All are in one bucket.
+                let hash = number << 61;
+                match action {
+                    0 => {
+                        lookup.save(&db).unwrap();
+                        lookup = Lookup { spills_at, ..Lookup::new(false) };
+                    }
+                    1 => lookup.save(&db).unwrap(),
+                    2 | 3 => {
+                        lookup.remove(&db, hash, chunk).unwrap();
+                        model.iter().position(|&it| it == (hash, chunk)).map(|at| model.remove(at));
+                    }
+                    _ => {
+                        lookup.insert(&db, hash, chunk).unwrap();
+                        model.push((hash, chunk));
+                    }
+                }
+                model.sort_unstable();
+                let found = (0..6).map(|number| number << 61).flat_map(|hash| {
+                    let chunks = (0..).map_while(|nth| lookup.get(&db, hash, nth).unwrap());
+                    Vec::from_iter(chunks.map(|chunk| (hash, chunk)))
+                });
+                prop_assert_eq!(&Vec::from_iter(found), &model);
+            }
+        }
+    }
 }

@@ -4,6 +4,7 @@
 //! into *chunks*, each a stretch of one session, and a compact lookup says which chunk has a key.
 
 mod blob;
+mod bloom;
 pub(crate) mod changes;
 pub(crate) mod chunks;
 mod codec;

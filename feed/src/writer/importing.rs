@@ -29,7 +29,16 @@ pub struct Imported {
     pub forgotten: u64,
 }
 
+/// Reached at a million calls, when the lookup takes 16 MB.
+const LARGEST_BUCKET: usize = 1_024;
+
 impl Writer<'_> {
+    /// Trades some speed for memory in a large store, such as a team's: from here on the lookup
+    /// takes about 3 bytes a call, and not 16.
+    pub(crate) fn bound_memory(&mut self) {
+        self.workspace.lookup.spills_at = LARGEST_BUCKET;
+    }
+
     pub(crate) fn import_call(
         &mut self,
         call: Call,

@@ -39,6 +39,8 @@ pub(super) struct Workspace<'a> {
     /// Whether the newest cursor is one that this process issued.
     has_own_cursor: bool,
     pub lookup: Lookup,
+    /// Where the latest search ended, if it found something.
+    last_found: Option<ChunkId>,
     /// The sessions that have changed.
     pub sessions: HashMap<SessionId, Session>,
     pub chunks: HashMap<ChunkId, Chunk>,
@@ -76,6 +78,7 @@ impl<'a> Workspace<'a> {
             saved_meta: meta,
             has_own_cursor: is_own_cursor(meta.last_cursor),
             lookup: Lookup::new(meta.last_chunk == 0),
+            last_found: None,
             sessions: HashMap::default(),
             chunks: HashMap::default(),
             withdrawn: Vec::new(),
@@ -103,14 +106,25 @@ impl<'a> Workspace<'a> {
         hash: u64,
         is_it: impl Fn(&Record) -> bool,
     ) -> Result<Option<(Slot, &Record)>> {
+        // Known calls come in runs, and asking a spilled bucket for each would be slow.
+        if let Some(chunk) = self.last_found.take().filter(|it| self.chunks.contains_key(it))
+            && let Some(slot) = self.last_in(chunk, &is_it)?
+        {
+            return self.found(slot);
+        }
         let mut nth = 0;
         while let Some(chunk) = self.lookup.get(self.db, hash, nth)? {
             if let Some(slot) = self.last_in(chunk, &is_it)? {
-                return Ok(self.chunk(chunk)?.records.get(slot.index).map(|record| (slot, record)));
+                return self.found(slot);
             }
             nth += 1;
         }
         Ok(None)
+    }
+
+    fn found(&mut self, slot: Slot) -> Result<Option<(Slot, &Record)>> {
+        self.last_found = Some(slot.chunk);
+        Ok(self.chunk(slot.chunk)?.records.get(slot.index).map(|record| (slot, record)))
     }
 
     /// The record of this call's session and millisecond that `is_it` confirms.
