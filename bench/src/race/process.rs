@@ -48,7 +48,8 @@ impl Program {
             return self.time().map(|time| (time, None));
         }
         let report = self.scratch.join("peak");
-        let time = self.run(Command::new(GNU_TIME).args(["-f", "%M", "-o"]).arg(&report).arg(&self.path))?;
+        let time =
+            self.run(Command::new(GNU_TIME).args(["-f", "%M", "-o"]).arg(&report).arg(&self.path))?;
         let kibibytes: u64 = fs::read_to_string(report)?.trim().parse()?;
         Ok((time, Some(kibibytes * 1024)))
     }

@@ -35,6 +35,9 @@ pub struct Projects {
     by_origin: HashMap<String, String>,
     /// The origins that were seen in or below each top folder.
     origins: HashMap<String, BTreeSet<String>>,
+    /// The imported folders, which start with `~`, that are a part of a project on this machine:
+    /// for each with its origin, its path here.
+    at_home: HashMap<(String, Option<String>), String>,
 }
 
 /// What the records say about a folder.
@@ -89,6 +92,33 @@ impl Projects {
     }
 
     pub(crate) fn of_folders(UsedFolders(first_used): &UsedFolders) -> Self {
+        let is_imported = |folder: &str| folder.starts_with('~');
+        if !first_used.keys().any(|(folder, _)| is_imported(folder)) {
+            return Self::of_paths(first_used);
+        }
+        let (imported, mut used): (BTreeMap<_, _>, BTreeMap<_, _>) =
+            first_used.clone().into_iter().partition(|((folder, _), _)| is_imported(folder));
+        let own = Self::of_paths(&used);
+        let tops = BTreeSet::from_iter(used.keys().map(|(folder, known)| own.top(folder, known)));
+        let homes = BTreeSet::from_iter(tops.iter().filter_map(|top| paths::home(top)));
+
+        let mut at_home = HashMap::new();
+        for ((folder, evidence), first_ms) in imported {
+            let is_own = |path: &String| {
+                let top = own.top(path, &evidence);
+                let origins = own.only_origin(&top).zip(evidence.origin.as_deref());
+                tops.contains(&top) && origins.is_none_or(|(ours, theirs)| ours == theirs)
+            };
+            let mut candidates = homes.iter().map(|home| paths::below(home, &folder[1..]));
+            let path = candidates.find(is_own);
+            at_home.extend(path.clone().map(|it| ((folder.clone(), evidence.origin.clone()), it)));
+            let known_ms = used.entry((path.unwrap_or(folder), evidence)).or_insert(first_ms);
+            *known_ms = first_ms.min(*known_ms);
+        }
+        Self { at_home, ..Self::of_paths(&used) }
+    }
+
+    fn of_paths(first_used: &BTreeMap<(String, Evidence), u64>) -> Self {
         let mut projects = Self::default();
         for (folder, evidence) in first_used.keys() {
             let (folder, evidence) = match worktree(folder, evidence) {
@@ -164,7 +194,10 @@ impl Projects {
     }
 
     fn project(&self, folder: &str, evidence: &Evidence) -> String {
-        let top = self.top(&paths::tidy(folder), evidence);
+        let folder = paths::tidy(folder);
+        let here = (!self.at_home.is_empty())
+            .then(|| self.at_home.get(&(folder.to_string(), evidence.origin.clone())));
+        let top = self.top(here.flatten().map_or(&folder, |path| path), evidence);
         let origin = evidence.origin.as_deref().or_else(|| self.only_origin(&top));
         origin.and_then(|origin| self.by_origin.get(origin)).cloned().unwrap_or(top)
     }

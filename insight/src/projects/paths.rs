@@ -71,6 +71,12 @@ pub(super) fn is_home(path: &str) -> bool {
     matches!(path, "" | "/" | "~" | "/root" | "/home" | "/Users") || is_drive || is_users
 }
 
+/// The same folders, written by any system, below another.
+pub(super) fn below(folder: &str, names: &str) -> String {
+    let names = names.split(SEPARATORS).filter(|name| !name.is_empty());
+    names.fold(folder.to_owned(), |path, name| join(&path, name))
+}
+
 /// The home that a path lies in.
 pub(super) fn home(path: &str) -> Option<&str> {
     ancestors(path).find(|above| is_home(above)).filter(|home| !home.is_empty())

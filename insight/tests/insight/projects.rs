@@ -111,3 +111,16 @@ fn a_name_is_as_long_as_it_takes() {
     let expected = ["/api", "a/x/api", "b/x/api", "y/api", "shop", "shop", "/"];
     assert_eq!(projects.map(|project| names.get(project)), expected);
 }
+
+#[test]
+fn an_imported_folder_joins_the_project_at_its_place_in_this_home() {
+    check(&[
+        ("/home/dev/src/shop on main", "/home/dev/src/shop"),
+        ("~/src/shop/api", "/home/dev/src/shop"),
+        (r"~\src\shop", "/home/dev/src/shop"),
+        ("~/.codex/worktrees/4f2a/shop", "/home/dev/src/shop"),
+        ("~/src/blog", "~/src/blog"),
+        ("/home/dev/api from a.example/dev/api", "/home/dev/api"),
+        ("~/api from a.example/bo/api", "~/api"),
+    ]);
+}
