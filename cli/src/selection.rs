@@ -10,6 +10,7 @@ use stepfeed_insight::{Field, InvalidSelection, Order, Selection};
 
 use crate::args::{Options, usage_error};
 use crate::output::Format;
+use crate::settings::is_foreign;
 
 /// A longer list shows only this many rows in a terminal.
 const TERMINAL_ROWS: usize = 40;
@@ -91,21 +92,19 @@ pub(crate) fn wrong_usage(
 /// folder's repository, or else the folder, which an agent may have recorded with or without its symbolic links.
 fn project_paths(typed: &str) -> Vec<String> {
     let path = Path::new(typed.trim());
+    let is_name = matches!(path.components().next(), None | Some(Component::Normal(_)));
     let path = match (path.strip_prefix("~"), std::env::home_dir()) {
         (Ok(below), Some(home)) => home.join(below),
-        _ if matches!(path.components().next(), None | Some(Component::Normal(_))) => {
-            return vec![typed.to_owned()];
-        }
+        _ if is_name || is_foreign(path) => return vec![typed.to_owned()],
         _ => path.to_owned(),
     };
-    let found = [std::path::absolute(&path), path.canonicalize()].into_iter().flatten();
+    let found = [std::path::absolute(&path), dunce::canonicalize(&path)].into_iter().flatten();
     let found = found
         .filter(|it| !it.components().any(|part| part == Component::ParentDir) || !it.exists());
     let found =
         found.map(|it| Repository::containing(&it).map_or(it, |repository| repository.folder));
-    // Windows puts this before a canonical path, and agents do not.
-    let text = |it: &Path| it.display().to_string().trim_start_matches(r"\\?\").to_owned();
-    let mut paths: Vec<_> = found.map(|it| text(it.components().as_path())).collect();
+    let mut paths: Vec<_> =
+        found.map(|it| it.components().as_path().display().to_string()).collect();
     paths.dedup();
     if paths.is_empty() { vec![typed.to_owned()] } else { paths }
 }

@@ -90,7 +90,8 @@ impl Settings {
             *place = anchored(place);
         }
         let folder_tags = settings.folder_tags.into_iter();
-        settings.folder_tags = folder_tags.map(|(place, tags)| (anchored(&place), tags)).collect();
+        let recorded = |place: PathBuf| if is_foreign(&place) { place } else { anchored(&place) };
+        settings.folder_tags = folder_tags.map(|(place, tags)| (recorded(place), tags)).collect();
         Ok(settings)
     }
 
@@ -132,7 +133,7 @@ impl Settings {
         let mut rules = TagRules::for_all(self.tags.0.clone());
         for (folder, TagTable(tags)) in &self.folder_tags {
             // An agent may have recorded the folder with or without its symbolic links.
-            let folder = home.expand(folder);
+            let folder = if is_foreign(folder) { folder.clone() } else { home.expand(folder) };
             let resolved = dunce::canonicalize(&folder).ok().filter(|it| *it != folder);
             for folder in resolved.into_iter().chain([folder]) {
                 rules = rules.with_folder(folder, tags.clone());
@@ -160,4 +161,11 @@ pub(crate) fn read_small_file(path: &Path) -> Result<Vec<u8>> {
     let length = File::open(path)?.take(limit + 1).read_to_end(&mut contents)?;
     ensure!(length as u64 <= limit, "the file can be {MAX_FILE_MB} MB at most");
     Ok(contents)
+}
+
+/// Whether a path is absolute on another system only, as those in a synced home's records may be.
+/// Resolving it here would put this system's drive or folder before it.
+pub(crate) fn is_foreign(path: &Path) -> bool {
+    let has_drive = matches!(path.as_os_str().as_encoded_bytes(), [_, b':', b'/' | b'\\', ..]);
+    (path.has_root() || has_drive) && !path.is_absolute()
 }

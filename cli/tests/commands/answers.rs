@@ -46,8 +46,8 @@ fn a_repository_is_one_project_and_its_namesake_another() {
 #[test]
 fn a_dot_is_the_repository_from_any_subfolder_or_worktree() {
     let home = Home::empty();
-    let top = std::fs::canonicalize(home.path("")).unwrap();
-    let shop = top.join("shop").display().to_string().replace(r"\\?\", "");
+    let top = dunce::canonicalize(home.path("")).unwrap();
+    let shop = top.join("shop").display().to_string();
     home.write("shop/.git/HEAD", "ref: refs/heads/main");
     home.write("shop/api/src/main.rs", "");
     home.write("fix/.git", format!("gitdir: {shop}/.git/worktrees/fix"));

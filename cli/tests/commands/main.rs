@@ -22,4 +22,5 @@ mod safety;
 mod settings;
 mod statusline;
 mod steps;
+mod systems;
 mod tables;

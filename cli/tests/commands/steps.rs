@@ -72,7 +72,7 @@ fn doctor_gives_path_position_and_reason() {
 
     let (rest, hint) = outcome.stdout.rsplit_once("\n\n").unwrap();
     assert!(hint.contains("doctor --all") && home.run("doctor --all").stdout.contains(".codex"));
-    let folder = home.path("").canonicalize().unwrap();
+    let folder = dunce::canonicalize(home.path("")).unwrap();
     insta::assert_snapshot!(rest.replace(folder.to_str().unwrap(), "HOME").replace('\\', "/"));
 }
 

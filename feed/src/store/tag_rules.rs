@@ -38,7 +38,7 @@ impl TagRules {
     pub fn with_folder(mut self, folder: impl Into<PathBuf>, tags: Tags) -> Self {
         if !tags.is_empty() {
             self.folders.push((folder.into(), tags));
-            self.folders.sort_by_key(|(folder, _)| (folder.components().count(), folder.clone()));
+            self.folders.sort_by_key(|(folder, _)| (names(folder).count(), folder.clone()));
         }
         self
     }
@@ -49,7 +49,7 @@ impl TagRules {
 
     pub(crate) fn tags_of(&self, labels: &Labels, source: Option<&Path>) -> Tags {
         let places = [Some(Path::new("")), source, labels.project.as_deref().map(Path::new)];
-        let holds = |folder: &Path| places.iter().flatten().any(|place| place.starts_with(folder));
+        let holds = |folder: &Path| places.iter().flatten().any(|place| lies_in(place, folder));
         let mut tags = Tags::default();
         tags.extend(self.folders.iter().filter(|(it, _)| holds(it)).map(|(_, tags)| tags.clone()));
         tags
@@ -67,4 +67,17 @@ impl TagRules {
         let rules = self.folders.iter().map(|(it, tags)| (it.to_string_lossy(), tags.to_string()));
         notes::save(db, NOTE, &blob::of_value(&Vec::from_iter(rules), 64)?)
     }
+}
+
+/// The names in a path of any system: a synced home's records hold those of their own.
+fn names(path: &Path) -> impl Iterator<Item = &[u8]> {
+    let bytes = path.as_os_str().as_encoded_bytes();
+    bytes.split(|byte| b"/\\".contains(byte)).filter(|name| !name.is_empty())
+}
+
+fn lies_in(path: &Path, folder: &Path) -> bool {
+    // Editors write a drive's letter in lower case.
+    let is_same = |a: &[u8], b: &[u8]| a == b || (a.ends_with(b":") && a.eq_ignore_ascii_case(b));
+    let mut path = names(path);
+    names(folder).all(|name| path.next().is_some_and(|other| is_same(name, other)))
 }
