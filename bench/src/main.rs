@@ -31,6 +31,8 @@ enum Command {
     Commands(race::TimingArgs),
     /// Measure `stepfeed serve`: from a write to its row, a page, and idling
     Live(live::LiveArgs),
+    /// Time export, import, push and pull on a team's year
+    Team(race::TeamArgs),
     /// Only read the files that hold token counts, on all cores
     Floor {
         /// The agent whose store to read
@@ -81,6 +83,7 @@ fn main() -> Result<ExitCode> {
         Command::Together(args) => return race::together(&args),
         Command::Commands(args) => return race::commands(&args),
         Command::Live(args) => live::live(&args)?,
+        Command::Team(args) => race::team(&args)?,
         Command::Floor { agent, home } => writeln!(io::stdout(), "{}", race::floor(agent, &home)?)?,
     }
     Ok(ExitCode::SUCCESS)

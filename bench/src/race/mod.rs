@@ -4,6 +4,7 @@ mod entrants;
 mod floor;
 mod process;
 mod table;
+mod team;
 mod together;
 mod totals;
 
@@ -20,6 +21,7 @@ use stepfeed_bench::corpus::{self, Agent, Totals, Truth};
 
 use entrants::{Entrant, Tool, Track};
 pub(crate) use floor::floor;
+pub(crate) use team::{TeamArgs, team};
 pub(crate) use together::together;
 use totals::Check;
 
