@@ -65,6 +65,27 @@ pub enum CallKind {
     LimitHit,
 }
 
+impl CallKind {
+    const ALL: [Self; 5] =
+        [Self::Turn, Self::Summary, Self::CacheWarm, Self::CostOnly, Self::LimitHit];
+
+    /// The name for programs, such as `cache_warm`.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Turn => "turn",
+            Self::Summary => "summary",
+            Self::CacheWarm => "cache_warm",
+            Self::CostOnly => "cost_only",
+            Self::LimitHit => "limit_hit",
+        }
+    }
+
+    /// The kind of this name.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.as_str() == name)
+    }
+}
+
 impl Call {
     /// A turn of which nothing more is known yet.
     pub fn new(step_ref: impl Into<String>, at_ms: u64, labels: impl Into<Arc<Labels>>) -> Self {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
 use clap::{Arg, ValueEnum};
+use stepfeed_insight::{Allowance, Usd};
 
 use crate::output::Format;
 
@@ -117,6 +118,13 @@ pub(crate) fn formats(formats: &'static [Format]) -> impl Fn(Arg) -> Arg {
 fn one_of(formats: &[Format]) -> impl TypedValueParser<Value = Format> {
     PossibleValuesParser::new(formats.iter().map(|format| format.name()))
         .try_map(|name| Format::from_str(&name, true))
+}
+
+pub(crate) fn dollars(text: &str) -> Result<Usd, &'static str> {
+    match text.parse() {
+        Ok(Allowance::Dollars(usd)) => Ok(usd),
+        _ => Err("write dollars as 2.50"),
+    }
 }
 
 /// Wrong usage that clap cannot see by itself. It ends the program with status 2.

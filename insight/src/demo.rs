@@ -8,8 +8,8 @@ use stepfeed_call::{Call, CallKind, Event, Events, Labels};
 use stepfeed_contract::Tokens;
 
 use self::Beat::{Compact, Forget, Idle, Keep, Prune, Saw, Skill, Work};
+use crate::units::MINUTE_MS;
 
-const MINUTE_MS: u64 = 60_000;
 const DAY: u64 = 24 * 60;
 /// The tools and system prompt, which most changes leave in the cache.
 const PREAMBLE: u64 = 14_000;

@@ -24,6 +24,7 @@ mod records;
 mod selection;
 mod totals;
 mod tracker;
+mod units;
 mod views;
 pub mod wording;
 

@@ -47,9 +47,8 @@ impl Omissions {
 
     /// For people, a sentence each.
     pub fn sentences(&self) -> Vec<String> {
-        let unread = self.unread_label().map(|unread| {
-            format!("Partial: {unread} could not be read. `stepfeed doctor` says why.")
-        });
+        let unread =
+            self.unread_label().map(|unread| format!("Partial: {unread} could not be read."));
         let cut = "Partial: the filter leaves out a part of each period marked *.";
         unread.into_iter().chain(self.is_period_cut.then(|| cut.to_owned())).collect()
     }

@@ -5,9 +5,8 @@ use std::fmt;
 use stepfeed_call::Call;
 
 use crate::prices::bare_name;
+use crate::units::MINUTE_MS;
 use crate::wording::duration;
-
-const MINUTE_MS: u64 = 60_000;
 
 /// How long a cache entry outlives its last use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +41,7 @@ impl Lifetime {
     }
 
     /// Whether the provider promises this time, to the second.
-    pub(crate) fn is_exact(self) -> bool {
+    pub fn is_exact(self) -> bool {
         matches!(self, Self::FiveMinutes | Self::OneHour | Self::Asked(_))
     }
 

@@ -1,6 +1,6 @@
 //! What can go wrong.
 
-use crate::record::VERSION;
+use crate::version::VERSION;
 
 /// Why an export or an import stopped.
 #[derive(Debug, thiserror::Error)]
@@ -42,8 +42,11 @@ pub enum BadRecord {
     #[error("it is longer than 1 MB")]
     TooLong,
     /// It has no version, as other JSON has none.
-    #[error("it has no `version`, so `stepfeed export` did not write it")]
+    #[error("it has no `version`, so it is no record of an export")]
     NoVersion,
+    /// A time has lost its last digits.
+    #[error("a spreadsheet has rounded its time; import the file as it was exported")]
+    Rounded,
     /// A count is above what any model takes.
     #[error("a token count is absurdly large")]
     Tokens,

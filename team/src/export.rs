@@ -123,7 +123,7 @@ impl<'a> Exporter<'a> {
                 && analyst.filter.selects(&it.labels, it.occurred_at_ms)
         };
 
-        let (now_ms, mut leaving) = (self.feed.now_ms(), HashMap::new());
+        let (now_ms, mut exported) = (self.feed.now_ms(), HashMap::new());
         for (index, ((call, filing), settled)) in
             calls.iter().zip(&filings).zip(&*assigned).enumerate()
         {
@@ -131,8 +131,8 @@ impl<'a> Exporter<'a> {
             if assessment.is_none() && !is_selected_hit(settled) {
                 continue;
             }
-            let labels = (leaving.entry((Arc::as_ptr(&call.labels), filing.is_imported)))
-                .or_insert_with(|| self.as_they_leave(&call.labels, filing.is_imported));
+            let labels = (exported.entry((Arc::as_ptr(&call.labels), filing.is_imported)))
+                .or_insert_with(|| self.exported_labels(&call.labels, filing.is_imported));
             let mut identity = filing.identity;
             if labels.tags != call.labels.tags {
                 // Or a record that left before with other tags would be as new as this one.
@@ -145,7 +145,7 @@ impl<'a> Exporter<'a> {
         Ok(())
     }
 
-    fn as_they_leave(&self, labels: &Labels, is_imported: bool) -> Labels {
+    fn exported_labels(&self, labels: &Labels, is_imported: bool) -> Labels {
         let known = labels.tags.as_deref();
         let tags = if is_imported { self.tags.under(known) } else { self.tags.over(known) };
         Labels { tags, ..labels.map(|text| self.homes.hide(text).into_owned()) }

@@ -2,15 +2,15 @@
 
 use std::io::Read;
 
-use csv_core::ReadRecordResult;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use stepfeed_call::Tags;
-use stepfeed_feed::{Entry, Feed, Imported};
+use stepfeed_feed::{Feed, Imported};
 
+use crate::csv::Csv;
 use crate::error::{BadRecord, Error, Result};
 use crate::lines::Lines;
 use crate::merge::{Sink, merge};
-use crate::record::{Reader, Record, Refusal, VERSION, json_entry};
+use crate::record::{Reader, Refusal, json_entry};
 
 /// Reads exports, as NDJSON or CSV, and gives their calls to a store.
 ///
@@ -62,7 +62,7 @@ impl Importer<'_, '_> {
     ) -> Result<()> {
         // PowerShell's `>` writes UTF-16.
         let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
-        let (mut lines, mut csv, mut number) = (Lines::new(text), Csv::new(), 0);
+        let (mut lines, mut csv, mut number) = (Lines::new(text), Csv::default(), 0);
         while let Some(line) = lines.next()?.filter(|_| !self.sink.is_closed) {
             number += 1;
             let entry = match line.map(|it| it.trim_start_matches('\u{feff}')) {
@@ -78,66 +78,5 @@ impl Importer<'_, '_> {
             }
         }
         Ok(())
-    }
-}
-
-/// No cell of an export has a line break, so a stray quote cannot swallow the lines after it.
-struct Csv {
-    parser: csv_core::Reader,
-    header: Vec<String>,
-    text: Vec<u8>,
-    ends: Vec<usize>,
-}
-
-impl Csv {
-    fn new() -> Self {
-        Self {
-            parser: csv_core::Reader::new(),
-            header: Vec::new(),
-            text: Vec::new(),
-            ends: Vec::new(),
-        }
-    }
-
-    /// `None` for a header.
-    fn entry(&mut self, reader: &mut Reader, line: &str) -> Result<Option<Entry>, Refusal> {
-        let count = self.split(line);
-        let ends = &self.ends[..count];
-        let text = self.text.get(..ends.last().copied().unwrap_or(0)).unwrap_or_default();
-        let text = str::from_utf8(text).or(Err(BadRecord::NotText))?;
-        let starts = [0].into_iter().chain(ends.iter().copied());
-        let cells = starts.zip(ends).map(|(start, &end)| text.get(start..end).unwrap_or_default());
-
-        if ["version", "occurred_at_ms"].iter().all(|name| cells.clone().any(|it| it == *name)) {
-            self.header = cells.map(str::to_owned).collect();
-            return Ok(None);
-        }
-        match self.header.len() {
-            0 => return Err(BadRecord::NoRecord.into()),
-            expected if expected != count => {
-                return Err(BadRecord::Cells { found: count, expected }.into());
-            }
-            _ => {}
-        }
-        let mut record = Record::default();
-        let mut known = self.header.iter().zip(cells).filter(|(_, cell)| !cell.is_empty());
-        match known.try_for_each(|(column, cell)| record.set(column, cell)) {
-            Err(reason) if record.version.0 <= Some(VERSION) => Err(reason.into()),
-            _ => reader.entry(&record).map(Some),
-        }
-    }
-
-    /// Fills `text` and `ends`, and returns the number of cells.
-    fn split(&mut self, line: &str) -> usize {
-        self.text.resize(self.text.len().max(line.len() + 1), 0);
-        self.ends.resize(self.ends.len().max(line.len() + 1), 0);
-        self.parser.reset();
-        let (result, _, length, count) =
-            self.parser.read_record(line.as_bytes(), &mut self.text, &mut self.ends);
-        if result != ReadRecordResult::InputEmpty {
-            return count;
-        }
-        // Empty input ends the last cell.
-        count + self.parser.read_record(&[], &mut self.text[length..], &mut self.ends[count..]).3
     }
 }

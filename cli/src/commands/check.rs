@@ -10,7 +10,7 @@ use stepfeed_insight::wording::counted;
 use stepfeed_insight::{Allowance, BreakRecord, BreakTally, Budget, Order, Usd};
 
 use super::breaks;
-use crate::args::{Options, formats};
+use crate::args::{Options, dollars, formats};
 use crate::context::Context;
 use crate::output::totals::TotalsRecord;
 use crate::output::{Format, Screen, style, write_document};
@@ -29,13 +29,6 @@ pub(super) struct Args {
     max_cost: Option<Usd>,
     #[command(flatten)]
     options: Options,
-}
-
-fn dollars(text: &str) -> Result<Usd, &'static str> {
-    match text.parse() {
-        Ok(Allowance::Dollars(usd)) => Ok(usd),
-        _ => Err("write dollars as 2.50"),
-    }
 }
 
 #[derive(Serialize)]

@@ -1,26 +1,22 @@
 //! `stepfeed limits`: the windows of a plan's usage limits, and what used them.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use jiff::tz::TimeZone;
 use serde::Serialize;
-use stepfeed_insight::wording::{counted, percent, project_name, thousands, time};
-use stepfeed_insight::{LimitWindow, Scope, SessionRow, Totals, Usd};
+use stepfeed_insight::wording::{percent, project_name, thousands, time};
+use stepfeed_insight::{LimitWindow, Scope, SessionRow, Usd};
 
 use crate::args::Options;
 use crate::context::Context;
 use crate::output::Column::{Figure, Key, Name};
 use crate::output::totals::TotalsRecord;
-use crate::output::{Screen, Table, style, write_records};
+use crate::output::{Screen, Table, note, style, write_records};
 use crate::selection::Listing;
 
 /// How many sessions are named below a window that is open, or whose limit was hit.
 const TOP_SESSIONS: usize = 3;
-/// How many of a window's hits are named.
-const FIRST_HITS: usize = 3;
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  stepfeed limits --since 7d --harness claude-code")]
@@ -88,8 +84,10 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     let records = windows.iter().map(|window| record(window, now_ms));
     let columns = [COLUMNS, TotalsRecord::COLUMNS, &["sessions"]];
     let is_written = write_records(context.format, &columns, records)?;
-    if is_empty {
+    if is_empty && analyst.totals_of(&*context.feed)?.is_empty() {
         context.explain_no_steps()?;
+    } else if is_empty {
+        note("These agents record no limits. To infer one's windows, name it with --harness.");
     } else if !is_written {
         draw(context, &windows, left_out, now_ms)?;
     }
@@ -150,7 +148,7 @@ fn draw(context: &Context, windows: &[LimitWindow], left_out: usize, now_ms: u64
             window.harness.clone(),
             window.label() + if totals.omissions.is_period_cut { "*" } else { "" },
             time(window.resets_at_ms, zone, if window.is_inferred() { "%F %R~" } else { "%F %R" }),
-            window.used_percent.map_or("-".to_owned(), |used| format!("{used:.0}%")),
+            window.used_label(),
             thousands(top_level(window).count() as u64),
             thousands(totals.steps),
             totals.cost.to_string(),
@@ -159,7 +157,7 @@ fn draw(context: &Context, windows: &[LimitWindow], left_out: usize, now_ms: u64
         ];
         table.styled_row(style, cells);
         let remarks =
-            [hits(window, zone), pace.map(|pace| format!("Open. {}", pace.describe(zone)))];
+            [window.describe_hits(zone), pace.map(|pace| format!("Open. {}", pace.describe(zone)))];
         if remarks.iter().any(Option::is_some) {
             remarks.into_iter().flatten().for_each(|remark| table.remark(remark));
             for row in top_level(window).take(TOP_SESSIONS) {
@@ -170,15 +168,6 @@ fn draw(context: &Context, windows: &[LimitWindow], left_out: usize, now_ms: u64
     table.more(left_out, "window");
     table.write(&mut out)?;
     Ok(write_notes(out, windows)?)
-}
-
-fn hits(window: &LimitWindow, zone: &TimeZone) -> Option<String> {
-    let (first, rest) = window.hits_ms.split_at(window.hits_ms.len().min(FIRST_HITS));
-    let times: Vec<_> = first.iter().map(|&at_ms| time(at_ms, zone, "%F %R")).collect();
-    let more =
-        (!rest.is_empty()).then(|| format!(" and {}", counted(rest.len() as u64, "more time")));
-    (!times.is_empty())
-        .then(|| format!("Limit hit at {}{}.", times.join(", "), more.unwrap_or_default()))
 }
 
 fn session_line(row: &SessionRow) -> String {
@@ -197,12 +186,6 @@ fn write_notes(out: Screen, windows: &[LimitWindow]) -> io::Result<()> {
     if !windows.iter().all(LimitWindow::is_inferred) {
         notes.push("Used is the whole account's share of its limit, on all machines.".to_owned());
     }
-    // A call is in a window of each length, so the notes count one length only.
-    let longest =
-        |agent| windows.iter().filter(|it| it.harness == agent).map(|it| it.minutes).max();
-    let agents = BTreeSet::from_iter(windows.iter().map(|window| window.harness.as_str()));
-    let lengths = BTreeMap::from_iter(agents.into_iter().map(|agent| (agent, longest(agent))));
-    let counted_once = windows.iter().filter(|it| lengths[&*it.harness] == Some(it.minutes));
-    notes.extend(counted_once.map(|window| &window.totals).sum::<Totals>().footnotes());
+    notes.extend(LimitWindow::sum(windows).footnotes());
     out.close(&notes)
 }

@@ -76,7 +76,7 @@ fn flat_table(rows: &[PeriodRow], period: Period, by: &[Field]) -> TotalsTable {
         _ => Names::Short,
     };
     let (mut table, projects) = (
-        TotalsTable::new(title(period), names),
+        TotalsTable::new(period.heading(), names),
         project_names(by, rows.iter().map(|row| &row.group)),
     );
     for row in rows {
@@ -96,7 +96,7 @@ fn nested_table(
 ) -> TotalsTable {
     let names = if by.len() > 1 { Names::Long } else { Names::Medium };
     let (mut table, projects) = (
-        TotalsTable::new(title(period), names),
+        TotalsTable::new(period.heading(), names),
         project_names(by, rows.iter().map(|row| &row.group)),
     );
     for groups in rows.chunk_by(|a, b| (a.start, a.hour) == (b.start, b.hour)) {
@@ -113,13 +113,4 @@ fn nested_table(
 /// The footnotes explain the mark.
 fn marked(period: String, totals: &Totals) -> String {
     if totals.omissions.is_period_cut { period + "*" } else { period }
-}
-
-fn title(period: Period) -> &'static str {
-    match period {
-        Period::Hour => "Hour",
-        Period::Day => "Day",
-        Period::Week => "Week of",
-        Period::Month => "Month",
-    }
 }

@@ -102,3 +102,11 @@ fn the_open_window_has_a_burn_rate() {
         "{shown}"
     );
 }
+
+#[test]
+fn an_agent_with_no_limits_is_not_taken_for_no_calls() {
+    let run = |filter| Home::empty().run_bare(&format!("limits --demo {filter}"), &[]);
+    let unnamed = run("--model gemini");
+    assert!(unnamed.stdout.is_empty() && unnamed.stderr.contains("name it with --harness"));
+    assert!(run("--harness gemini").stdout.contains("~ Inferred"));
+}

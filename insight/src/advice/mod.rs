@@ -81,14 +81,14 @@ impl SetApart {
 
 /// Breaks that share a lever.
 #[derive(Clone, Copy, Debug, Default)]
-struct Spared {
+struct LeverSums {
     losses: Losses,
     cost: Usd,
     /// The smallest prompt at which compacting first paid, as its negative, so that the larger wins.
     smallest_prompt: Option<Reverse<u64>>,
 }
 
-impl Spared {
+impl LeverSums {
     fn join(&mut self, other: Self) {
         self.losses += other.losses;
         self.cost += other.cost;
@@ -108,7 +108,7 @@ struct LeverKey {
 /// Makes an [`Advice`].
 #[derive(Clone, Debug, Default)]
 pub struct AdviceTally {
-    levers: BTreeMap<LeverKey, Spared>,
+    levers: BTreeMap<LeverKey, LeverSums>,
     /// By agent.
     lifetimes: BTreeMap<String, Lifetimes>,
     /// Each agent's newest version.
@@ -118,7 +118,7 @@ pub struct AdviceTally {
 /// One session's part of the advice, in the making.
 #[derive(Default)]
 pub(crate) struct SessionAdvice {
-    levers: BTreeMap<LeverKey, Spared>,
+    levers: BTreeMap<LeverKey, LeverSums>,
     pub(crate) lifetimes: Lifetimes,
     /// What was pruned since the last compaction, and the lever that would have kept it.
     pruned: Option<(LeverKey, u64)>,
@@ -135,9 +135,10 @@ impl SessionAdvice {
             self.record_break(found, call, assessment.rates);
         }
         if let Some(((key, pruned), rates)) = self.pruned.as_ref().zip(assessment.rates)
-            && let Some(spared) = self.levers.get_mut(key)
+            && let Some(lever_sums) = self.levers.get_mut(key)
         {
-            spared.cost += rates.cost(&Tokens { cache_read: Some(*pruned), ..Tokens::default() });
+            lever_sums.cost +=
+                rates.cost(&Tokens { cache_read: Some(*pruned), ..Tokens::default() });
         }
     }
 
@@ -151,7 +152,7 @@ impl SessionAdvice {
             is_yours: lever.remedy != Remedy::NotYours,
             fixed_in: None,
         };
-        let mut spared = Spared { losses: found.into(), ..Spared::default() };
+        let mut lever_sums = LeverSums { losses: found.into(), ..LeverSums::default() };
         match lever.remedy {
             Remedy::Free | Remedy::NotYours => {}
             Remedy::Upgrade(release) => key.fixed_in = Some(release),
@@ -162,15 +163,15 @@ impl SessionAdvice {
                 // Whether it pays goes by the prompt's size, which the user can see beforehand.
                 match rates.and_then(|rates| compaction_cost(found, call, rates)) {
                     Some(cost) if Some(cost) < found.waste => {
-                        spared.cost = cost;
-                        spared.smallest_prompt = Some(Reverse(facts.prompt_before));
+                        lever_sums.cost = cost;
+                        lever_sums.smallest_prompt = Some(Reverse(facts.prompt_before));
                     }
                     Some(_) => (key.text, key.is_yours) = (COMPACTING_COSTS_MORE, false),
                     None => {}
                 }
             }
         }
-        self.levers.entry(key).or_default().join(spared);
+        self.levers.entry(key).or_default().join(lever_sums);
     }
 }
 
@@ -191,7 +192,7 @@ fn compaction_cost(found: &Break, call: &Call, rates: Rates) -> Option<Usd> {
 impl AdviceTally {
     /// Takes a session's part, and the labels of its last call.
     pub(crate) fn add_part(&mut self, session: SessionAdvice, last: &Labels) {
-        merge_maps(&mut self.levers, session.levers, Spared::join);
+        merge_maps(&mut self.levers, session.levers, LeverSums::join);
         if session.lifetimes.latest.is_some() && levers::sets_lifetime_of(last) {
             self.lifetimes.entry(last.harness.clone()).or_default().join(session.lifetimes);
         }
@@ -215,7 +216,7 @@ impl Tally for AdviceTally {
     }
 
     fn merge(mut self, other: Self) -> Self {
-        merge_maps(&mut self.levers, other.levers, Spared::join);
+        merge_maps(&mut self.levers, other.levers, LeverSums::join);
         merge_maps(&mut self.lifetimes, other.lifetimes, Lifetimes::join);
         merge_maps(&mut self.releases, other.releases, |newest, other| {
             *newest = other.max(*newest)
@@ -224,16 +225,16 @@ impl Tally for AdviceTally {
     }
 
     fn finish(self) -> Advice {
-        let mut actions = BTreeMap::<_, (Spared, BTreeSet<Cause>)>::new();
+        let mut actions = BTreeMap::<_, (LeverSums, BTreeSet<Cause>)>::new();
         let mut set_apart = BTreeMap::<_, Losses>::new();
-        for (LeverKey { harness, text, cause, is_yours, fixed_in }, spared) in self.levers {
+        for (LeverKey { harness, text, cause, is_yours, fixed_in }, lever_sums) in self.levers {
             let newest = self.releases.get(&harness).copied().flatten();
             let is_outgrown = fixed_in.is_some() && newest >= fixed_in;
-            let would_lose =
-                spared.cost > Usd::ZERO && spared.losses.waste.usd() <= Some(spared.cost);
+            let would_lose = lever_sums.cost > Usd::ZERO
+                && lever_sums.losses.waste.usd() <= Some(lever_sums.cost);
             if is_yours && !is_outgrown && !would_lose {
                 let (sum, causes) = actions.entry((harness, text)).or_default();
-                sum.join(spared);
+                sum.join(lever_sums);
                 causes.insert(cause);
             } else {
                 let text = match (is_outgrown, would_lose) {
@@ -241,19 +242,21 @@ impl Tally for AdviceTally {
                     (_, true) => PRUNING_PAID,
                     _ => text,
                 };
-                *set_apart.entry((cause, text)).or_default() += spared.losses;
+                *set_apart.entry((cause, text)).or_default() += lever_sums.losses;
             }
         }
 
-        let for_breaks = actions.into_iter().filter_map(|((harness, text), (spared, causes))| {
-            let names: Vec<_> = causes.iter().map(Cause::label).collect();
-            let from =
-                spared.smallest_prompt.map(|Reverse(it)| format!(", from {} tokens", tokens(it)));
-            let breaks = counted(spared.losses.breaks, "break");
-            let grounds = format!("{breaks}: {}{}", names.join(", "), from.unwrap_or_default());
-            let saving = spared.losses.waste.less(spared.cost)?;
-            Some(Action { harness, text, saving, causes: Vec::from_iter(causes), grounds })
-        });
+        let for_breaks =
+            actions.into_iter().filter_map(|((harness, text), (lever_sums, causes))| {
+                let names: Vec<_> = causes.iter().map(Cause::label).collect();
+                let from = lever_sums
+                    .smallest_prompt
+                    .map(|Reverse(it)| format!(", from {} tokens", tokens(it)));
+                let breaks = counted(lever_sums.losses.breaks, "break");
+                let grounds = format!("{breaks}: {}{}", names.join(", "), from.unwrap_or_default());
+                let saving = lever_sums.losses.waste.less(lever_sums.cost)?;
+                Some(Action { harness, text, saving, causes: Vec::from_iter(causes), grounds })
+            });
         let for_lifetimes = self.lifetimes.into_iter().filter_map(|(harness, lifetimes)| {
             // Only a change from the lifetime that is now in use can be made.
             let now = usize::from(lifetimes.latest?.1);

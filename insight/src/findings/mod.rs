@@ -1,7 +1,7 @@
 //! What is worth knowing besides single breaks: faults that repeat, and what an upgrade changed.
 
 mod finding;
-mod shown;
+mod session_sums;
 mod tally;
 mod versions;
 

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use stepfeed_call::{Call, Labels};
 
 use super::finding::{Finding, FindingKind};
-use super::shown::{LARGE_PROMPT, MOST_OF_A_KIND, Shown};
+use super::session_sums::{LARGE_PROMPT, MOST_OF_A_KIND, SumWithSessions};
 use super::versions::{SessionVersions, VersionTally};
 use crate::advice::OtherLifetime;
 use crate::conversation::uses_cache;
@@ -19,13 +19,13 @@ const FEWEST_SAME_STOPS: u64 = 5;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct FindingTally {
-    plan_reminder: Shown<Losses>,
+    plan_reminder: SumWithSessions<Losses>,
     /// By agent and read.
-    stops: BTreeMap<(String, u64), Shown<Losses>>,
+    stops: BTreeMap<(String, u64), SumWithSessions<Losses>>,
     versions: VersionTally,
     /// The steps that used five minutes, and those that used an hour.
-    lifetimes: [Shown<OtherLifetime>; 2],
-    never_cached: Shown<Totals>,
+    lifetimes: [SumWithSessions<OtherLifetime>; 2],
+    never_cached: SumWithSessions<Totals>,
 }
 
 /// One session's part of the findings, in the making.
@@ -74,17 +74,18 @@ impl FindingTally {
     ) {
         let Some(labels) = session.first().map(|call| -> &Labels { &call.labels }) else { return };
         if found.plan_reminder.breaks > 0 {
-            self.plan_reminder.show(labels, found.plan_reminder.waste).sum += found.plan_reminder;
+            self.plan_reminder.list_session(labels, found.plan_reminder.waste).sum +=
+                found.plan_reminder;
         }
         for (read, losses) in found.stops {
             let stop = self.stops.entry((labels.harness.clone(), read)).or_default();
-            stop.show(labels, losses.waste).sum += losses;
+            stop.list_session(labels, losses.waste).sum += losses;
         }
         self.versions.add(found.versions);
-        for (shown, sums) in self.lifetimes.iter_mut().zip(lifetimes).filter(|it| it.1.steps > 0) {
+        for (total, sums) in self.lifetimes.iter_mut().zip(lifetimes).filter(|it| it.1.steps > 0) {
             let difference =
                 sums.paid.max(sums.instead).saturating_sub(sums.paid.min(sums.instead));
-            shown.show(labels, Some(difference).into()).sum += sums;
+            total.list_session(labels, Some(difference).into()).sum += sums;
         }
 
         let large = session.iter().filter(|call| call.tokens.prompt() >= LARGE_PROMPT);
@@ -94,7 +95,7 @@ impl FindingTally {
             && !session.iter().any(|call| uses_cache(&call.tokens))
             && large.count() >= 3
         {
-            self.never_cached.show(labels, selected.cost).sum += selected;
+            self.never_cached.list_session(labels, selected.cost).sum += selected;
         }
     }
 
@@ -104,8 +105,8 @@ impl FindingTally {
             stop.merge(more, |sum, more| *sum += more);
         });
         self.versions.merge(other.versions);
-        for (shown, more) in self.lifetimes.iter_mut().zip(other.lifetimes) {
-            shown.merge(more, |sum, more| *sum += more);
+        for (total, more) in self.lifetimes.iter_mut().zip(other.lifetimes) {
+            total.merge(more, |sum, more| *sum += more);
         }
         self.never_cached.merge(other.never_cached, |sum, more| *sum += &more);
     }

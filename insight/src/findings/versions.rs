@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use stepfeed_call::{Call, CallKind, Labels, Release};
 
 use super::finding::{Finding, FindingKind, Upgrade};
-use super::shown::{LARGE_PROMPT, MOST_OF_A_KIND, Shown};
+use super::session_sums::{LARGE_PROMPT, MOST_OF_A_KIND, SumWithSessions};
 use crate::merge::merge_maps;
 use crate::{Amount, Assessment, Cause, Losses};
 
@@ -100,7 +100,7 @@ fn is_agents_doing(cause: &Cause) -> bool {
 
 /// The agent, the provider and the model.
 type Setup = (String, Option<String>, String);
-type Versions = BTreeMap<Release, Shown<Record>>;
+type Versions = BTreeMap<Release, SumWithSessions<Record>>;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct VersionTally(BTreeMap<Setup, Versions>);
@@ -121,7 +121,7 @@ impl VersionTally {
             };
             match version.sessions.last_mut().filter(|last| last.session == labels.session) {
                 Some(listed) => listed.amount += amount,
-                None => _ = version.show(labels, amount),
+                None => _ = version.list_session(labels, amount),
             }
         }
     }

@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use stepfeed_call::{Call, RateWindow};
 
 use crate::merge::merge_maps;
+use crate::units::{HOUR_MS, MINUTE_MS};
 
-const MINUTE_MS: u64 = 60_000;
-const HOUR_MS: u64 = 60 * MINUTE_MS;
 /// Reports of one window's end drift by up to a minute. Two ends this close are one window's.
 const DRIFT_MS: u64 = 2 * MINUTE_MS;
 /// The lengths that are inferred for calls that come with no figures.
@@ -92,9 +91,12 @@ impl Evidence {
         self
     }
 
-    pub(super) fn into_bounds(self) -> Bounds {
+    pub(super) fn into_bounds(self, may_infer: impl Fn(&str) -> bool) -> Bounds {
         let mut bounds = Bounds::default();
         for (harness, AgentEvidence { reports, mut unreported_ms }) in self.0 {
+            if !may_infer(&harness) {
+                unreported_ms.clear();
+            }
             unreported_ms.sort_unstable();
             let recorded = recorded(reports);
             let inferred =
@@ -170,6 +172,10 @@ impl Span {
 }
 
 impl AgentBounds<'_> {
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// The windows that a call counts in: those that it names, or else those that hold its time.
     pub(super) fn holding(&self, call: &Call) -> impl Iterator<Item = usize> {
         self.spans_of(call).map(|(index, _)| index)

@@ -8,14 +8,20 @@ mod pace;
 
 use std::collections::BTreeMap;
 
+use jiff::tz::TimeZone;
 use stepfeed_call::{Call, CallKind, History, Scope};
 
 use self::bounds::{Bounds, Evidence};
 pub use self::pace::Pace;
 use crate::merge::merge_maps;
 use crate::views::SessionSum;
-use crate::wording::window_length;
+use crate::wording::{counted, time, window_length};
 use crate::{Analyst, Order, Ranked, SessionTally, SessionTree, Sort, Tally, Totals};
+
+/// The agents whose makers' plans have 5-hour and weekly limits.
+const AGENTS_WITH_WINDOWS: [&str; 2] = ["claude-code", "codex"];
+/// How many of a window's hits are named.
+const FIRST_HITS: usize = 3;
 
 /// One window of one limit.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -65,6 +71,31 @@ impl LimitWindow {
         let length = window_length(self.minutes);
         self.name.iter().fold(length, |length, name| format!("{length} {name}"))
     }
+
+    /// The share of the limit that was used, as in `42%`, or `-` if it is not recorded.
+    pub fn used_label(&self) -> String {
+        self.used_percent.map_or_else(|| "-".to_owned(), |used| format!("{used:.0}%"))
+    }
+
+    /// When the limit was hit, in a sentence, if it was.
+    pub fn describe_hits(&self, zone: &TimeZone) -> Option<String> {
+        let (first, rest) = self.hits_ms.split_at(self.hits_ms.len().min(FIRST_HITS));
+        let times = Vec::from_iter(first.iter().map(|&at_ms| time(at_ms, zone, "%F %R")));
+        let more =
+            (!rest.is_empty()).then(|| format!(" and {}", counted(rest.len() as u64, "more time")));
+        (!times.is_empty())
+            .then(|| format!("Limit hit at {}{}.", times.join(", "), more.unwrap_or_default()))
+    }
+
+    /// The sums of some windows. A call is in one of each length, so only each agent's longest count.
+    pub fn sum(windows: &[Self]) -> Totals {
+        let mut longest = BTreeMap::new();
+        for window in windows {
+            let minutes = longest.entry(&window.harness).or_insert(0);
+            *minutes = window.minutes.max(*minutes);
+        }
+        windows.iter().filter(|it| longest[&it.harness] == it.minutes).map(|it| &it.totals).sum()
+    }
 }
 
 impl Ranked for LimitWindow {
@@ -82,9 +113,10 @@ impl Ranked for LimitWindow {
 impl Analyst {
     /// Every window that holds a selected call, in the order in which they end.
     ///
-    /// Where an agent records no window, one is inferred: it opens at the full hour before the
-    /// first call that lies in no window, and lasts five hours, or a week. A `scope` other than
-    /// [`Scope::All`] is quicker, but may start in the middle of such a window.
+    /// Where Claude Code, Codex or an agent that the filter names records no window, one is
+    /// inferred: it opens at the full hour before the first call that lies in no window, and lasts
+    /// five hours, or a week. A `scope` other than [`Scope::All`] is quicker, but may start in the
+    /// middle of such a window.
     ///
     /// ```
     /// use stepfeed_insight::{Analyst, Scope, demo};
@@ -103,6 +135,20 @@ impl Analyst {
         history: &H,
         scope: Scope<'_>,
     ) -> Result<Vec<LimitWindow>, H::Error> {
+        self.windows_inferring(history, scope, |harness| self.infers_windows_of(harness))
+    }
+
+    /// Most agents have no such limits, unless the user knows better.
+    pub(crate) fn infers_windows_of(&self, harness: &str) -> bool {
+        AGENTS_WITH_WINDOWS.contains(&harness) || self.filter.names_agent(harness)
+    }
+
+    pub(crate) fn windows_inferring<H: History>(
+        &self,
+        history: &H,
+        scope: Scope<'_>,
+        may_infer: impl Fn(&str) -> bool,
+    ) -> Result<Vec<LimitWindow>, H::Error> {
         let evidence = history.fold_in(
             scope,
             |info| self.filter.selects_agent(&info.harness),
@@ -110,7 +156,7 @@ impl Analyst {
             Evidence::add,
             Evidence::merge,
         )?;
-        let bounds = evidence.into_bounds();
+        let bounds = evidence.into_bounds(may_infer);
         let tally = WindowTally { bounds: &bounds, sums: BTreeMap::new() };
         let mut windows = self.view_in(history, scope, &tally)?;
         for LimitWindow { starts_at_ms, resets_at_ms, totals, .. } in &mut windows {
@@ -141,6 +187,9 @@ impl Tally for WindowTally<'_> {
     fn add(&mut self, analyst: &Analyst, session: &[Call]) {
         let Some(first) = session.first() else { return };
         let windows = self.bounds.of_agent(&first.labels.harness);
+        if windows.is_empty() {
+            return;
+        }
         // Neighbouring calls are mostly in the same windows, so they are added up before those are.
         let mut runs = Vec::<(&Call, u64, SessionSum)>::new();
         analyst.assess(session, |_, call, found| {

@@ -21,8 +21,7 @@ pub(crate) use self::rates::Rates;
 pub(crate) use self::stale_model::with_serving_models;
 use self::tariff::Tariff;
 use crate::money::Usd;
-
-const HOUR_MS: u64 = 3_600_000;
+use crate::units::HOUR_MS;
 
 /// The prices of models. Each is looked up on first use, and threads share the result.
 ///

@@ -3,8 +3,7 @@
 use serde::Deserialize;
 
 use super::rates::Rates;
-
-const DAY_MS: u64 = 86_400_000;
+use crate::units::DAY_MS;
 
 /// A small table, in which the last row that applies wins.
 #[derive(Debug, Deserialize)]

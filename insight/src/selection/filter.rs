@@ -139,6 +139,10 @@ impl Filter {
         self.on(&Subject::Label(Field::Harness)).all(|condition| condition.allows(Some(harness)))
     }
 
+    pub(crate) fn names_agent(&self, harness: &str) -> bool {
+        self.on(&Subject::Label(Field::Harness)).next().is_some() && self.selects_agent(harness)
+    }
+
     fn on(&self, subject: &Subject) -> impl Iterator<Item = &Condition> {
         self.conditions.iter().filter(move |condition| condition.subject == *subject)
     }

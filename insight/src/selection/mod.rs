@@ -32,10 +32,7 @@ use crate::wording::timestamp;
 /// let parse = |values: &[(&str, &str)]| {
 ///     Selection::parse(values.iter().copied(), 1_800_000_000_000, &TimeZone::UTC)
 /// };
-/// let served = parse(&[("since", "30d")])?;
-/// let asked = parse(&[("since", "1y"), ("by", "model,project"), ("sort", "cost")])?;
-/// let selection = served.narrowed_by(asked);
-/// assert_eq!(selection.filter, served.filter);
+/// let selection = parse(&[("since", "1y"), ("by", "model,project"), ("sort", "cost")])?;
 /// assert_eq!(selection.by, [Field::Model, Field::Project]);
 /// assert_eq!(selection.order.sort, Some(Sort::Cost));
 ///
@@ -86,17 +83,6 @@ impl Selection {
             return Err(InvalidSelection::new("since", Problem::StartsAfterItsEnd));
         }
         Ok(selection)
-    }
-
-    /// Only the calls that both select. The grouping and order are `other`'s, where it has them.
-    #[must_use]
-    pub fn narrowed_by(&self, other: Self) -> Self {
-        let (sort, limit) = (other.order.sort, other.order.limit);
-        Self {
-            filter: self.filter.clone().and(other.filter),
-            by: if other.by.is_empty() { self.by.clone() } else { other.by },
-            order: Order { sort: sort.or(self.order.sort), limit: limit.or(self.order.limit) },
-        }
     }
 
     fn take(

@@ -5,10 +5,10 @@ use jiff::civil::{Date, Time};
 use jiff::tz::TimeZone;
 use stepfeed_call::History;
 
+use crate::units::DAY_MS;
 use crate::wording::{counted, percent, time, timestamp};
-use crate::{Analyst, Overview, Period, PeriodRow, PeriodTally, Totals};
+use crate::{Analyst, Overview, Period, PeriodRow, Totals};
 
-const DAY_MS: u64 = 86_400_000;
 /// With no period asked for, the last days with calls are compared with as many before them.
 const USUAL_DAYS: i64 = 7;
 
@@ -68,8 +68,7 @@ impl Analyst {
         };
         let mut earlier = self.clone();
         (earlier.filter.since_ms, earlier.filter.until_ms) = (Some(since_ms), Some(until_ms));
-        let months = earlier.view_of(history, &PeriodTally::new(Period::Month, &[]))?;
-        let totals = months.iter().map(|row| &row.totals).sum();
+        let totals = earlier.totals_of(history)?;
         Ok(Comparison::new(current, PeriodTotals { since_ms, until_ms, totals }, true))
     }
 }

@@ -7,13 +7,12 @@ use std::ops::Range;
 use jiff::ToSpan;
 use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
-use stepfeed_call::Call;
+use stepfeed_call::{Call, History};
 
 use super::merge_maps;
+use crate::units::HOUR_MS;
 use crate::wording::timestamp;
 use crate::{Analyst, Assessment, Field, Ranked, Tally, Totals};
-
-const HOUR_MS: u64 = 3_600_000;
 
 /// A stretch of the calendar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,6 +56,16 @@ impl Period {
             Self::Month => months(last) - months(first),
         };
         count.try_into().unwrap_or(0)
+    }
+
+    /// The heading of a column of such periods.
+    pub fn heading(self) -> &'static str {
+        match self {
+            Self::Hour => "Hour",
+            Self::Day => "Day",
+            Self::Week => "Week of",
+            Self::Month => "Month",
+        }
     }
 
     /// The name of the period that starts on a day: that date, or `2027-01` for a month.
@@ -219,5 +228,16 @@ impl Tally for PeriodTally {
         let mut rows: Vec<_> = self.rows.into_iter().map(row).collect();
         rows.sort_by_key(|row| (row.start, row.hour, Reverse(row.totals.cost.usd())));
         rows
+    }
+}
+
+impl Analyst {
+    /// The sums of all selected calls.
+    ///
+    /// # Errors
+    /// If the history cannot be read.
+    pub fn totals_of<H: History>(&self, history: &H) -> Result<Totals, H::Error> {
+        let months = self.view_of(history, &PeriodTally::new(Period::Month, &[]))?;
+        Ok(months.iter().map(|row| &row.totals).sum())
     }
 }

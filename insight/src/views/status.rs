@@ -4,12 +4,12 @@ use stepfeed_call::{Call, History, Scope};
 
 use super::latest::until_now;
 use super::sessions::SessionSum;
+use crate::units::HOUR_MS;
 use crate::wording::start_of_day_ms;
 use crate::{
     Amount, Analyst, Break, LatestTally, Outlook, SessionRow, SessionTally, SessionTree, Tally,
 };
 
-const HOUR_MS: u64 = 3_600_000;
 /// A break is news for this long, or until the next step if that comes later.
 const FRESH_MS: u64 = 5 * 60_000;
 /// How far back the latest session is looked for, before the whole history is.

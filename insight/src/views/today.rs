@@ -7,10 +7,10 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use serde::{Deserialize, Serialize};
 use stepfeed_call::{History, RateWindow, Scope};
 
+use crate::units::{HOUR_MS, MINUTE_MS};
 use crate::wording::{duration, start_of_day_ms, window_length};
 use crate::{Amount, Analyst, Field, Filter, LimitWindow, SessionRow, SessionTally, Status};
 
-const HOUR_MS: u64 = 3_600_000;
 /// An inferred window is exact if the agent has rested for five hours in this time.
 const WINDOW_LOOK_BACK_MS: u64 = 48 * HOUR_MS;
 
@@ -73,7 +73,7 @@ impl Analyst {
 
         let agent = self.with_filter(Filter::default().with(Field::Harness, Some(harness)));
         let recent = Scope::ActiveSince(now_ms.saturating_sub(WINDOW_LOOK_BACK_MS));
-        let windows = agent.limit_windows(history, recent)?;
+        let windows = agent.windows_inferring(history, recent, |it| self.infers_windows_of(it))?;
         // Two days say nothing of where an inferred week began.
         let is_known =
             |it: &&LimitWindow| !it.is_inferred() || it.minutes == RateWindow::FIVE_HOURS;
@@ -83,7 +83,7 @@ impl Analyst {
             used_percent: it.used_percent,
         });
         let begun =
-            open.filter(|it| it.resets_at_ms <= now_ms + u64::from(it.minutes + 5) * 60_000);
+            open.filter(|it| it.resets_at_ms <= now_ms + (u64::from(it.minutes) + 5) * MINUTE_MS);
         Ok(Today {
             starts_at_ms,
             window: OpenWindow::fullest(begun, now_ms),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use stepfeed_call::{CallKind, RateLimits, RateWindow, Scope};
-use stepfeed_insight::{Analyst, Filter, LimitWindow, Usd};
+use stepfeed_insight::{Analyst, Field, Filter, LimitWindow, Usd};
 
 use crate::session::{MINUTE_MS, SONNET, START_MS, Session};
 
@@ -35,7 +35,8 @@ fn outline(windows: &[LimitWindow]) -> Vec<(u64, u64, u64)> {
 
 #[test]
 fn a_window_opens_at_the_full_hour_before_the_first_call_in_none() {
-    let session = || [40, 299, 300, 590, 1000].into_iter().fold(Session::on(SONNET), step);
+    let session =
+        || [40, 299, 300, 590, 1000].into_iter().fold(Session::on(SONNET).by("claude-code"), step);
     let windows = five_hours(session(), Filter::default());
     assert_eq!(outline(&windows), [(0, 300, 2), (300, 600, 2), (960, 1260, 1)]);
     assert!(windows.iter().all(LimitWindow::is_inferred));
@@ -48,9 +49,11 @@ fn a_window_opens_at_the_full_hour_before_the_first_call_in_none() {
 #[test]
 fn reports_that_drift_are_one_window_with_the_highest_figure() {
     let reports = [(20, 310, 4.0), (30, 311, 100.0), (40, 310, 100.0), (320, 620, 1.0)];
-    let session = reports.into_iter().fold(Session::on(SONNET), |session, (at, resets, used)| {
-        reporting(step(session, at), resets, used)
-    });
+    let session = reports
+        .into_iter()
+        .fold(Session::on(SONNET).by("claude-code"), |session, (at, resets, used)| {
+            reporting(step(session, at), resets, used)
+        });
     let windows = five_hours(session, Filter::default());
     assert_eq!(outline(&windows), [(11, 311, 3), (320, 620, 1)]);
     assert_eq!([windows[0].used_percent, windows[1].used_percent], [Some(100.0), Some(1.0)]);
@@ -59,7 +62,7 @@ fn reports_that_drift_are_one_window_with_the_highest_figure() {
 
 #[test]
 fn a_refusal_that_names_its_reset_fixes_the_window_and_is_no_call() {
-    let session = [10, 200, 250].into_iter().fold(Session::on(SONNET), step);
+    let session = [10, 200, 250].into_iter().fold(Session::on(SONNET).by("claude-code"), step);
     let session = reporting(session, 390, 100.0).amend(|call| call.kind = CallKind::LimitHit);
     let windows = five_hours(step(session, 395), Filter::default());
     assert_eq!(outline(&windows), [(0, 90, 1), (90, 390, 1), (390, 690, 1)]);
@@ -69,7 +72,7 @@ fn a_refusal_that_names_its_reset_fixes_the_window_and_is_no_call() {
 
 #[test]
 fn an_open_window_carries_its_rate_on() {
-    let session = reporting(step(Session::on(SONNET), 0), 300, 40.0);
+    let session = reporting(step(Session::on(SONNET).by("claude-code"), 0), 300, 40.0);
     let window = &five_hours(session, Filter::default())[0];
     let pace = window.pace(START_MS + 60 * MINUTE_MS).unwrap();
     let dollars = [0.3, 1.5].map(|it| Some(Usd::from_dollars(it)));
@@ -77,4 +80,19 @@ fn an_open_window_carries_its_rate_on() {
     assert!(pace.full_at_ms.unwrap().abs_diff(START_MS + 150 * MINUTE_MS) <= 1);
     assert_eq!(window.pace(START_MS + 200 * MINUTE_MS).unwrap().full_at_ms, None);
     assert_eq!(window.pace(START_MS + 300 * MINUTE_MS), None);
+}
+
+#[test]
+fn an_agent_with_no_such_limits_gets_windows_only_if_the_filter_names_it() {
+    for (agent, has_limits) in [("claude-code", true), ("codex", true), ("pi", false)] {
+        let history = vec![step(Session::on(SONNET).by(agent), 0).calls];
+        let named = Filter::default().with(Field::Harness, Some(agent));
+        for (filter, is_inferred) in [(Filter::default(), has_limits), (named, true)] {
+            let analyst = Analyst::default().with_filter(filter);
+            let Ok(windows) = analyst.limit_windows(&history, Scope::All);
+            assert_eq!(windows.len(), if is_inferred { 2 } else { 0 }, "{agent}");
+            let Ok(today) = analyst.today(&history, agent, START_MS + MINUTE_MS);
+            assert_eq!(today.window.is_some(), is_inferred, "{agent}");
+        }
+    }
 }

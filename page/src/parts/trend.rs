@@ -99,15 +99,9 @@ pub(crate) fn chart(page: Page, period: Period, rows: &[&PeriodRow]) -> (String,
 }
 
 pub(crate) fn table(page: Page, period: Period, rows: &[&PeriodRow], sorting: Sorting) -> Markup {
-    let column = match period {
-        Period::Hour => "Hour",
-        Period::Day => "Day",
-        Period::Week => "Week of",
-        Period::Month => "Month",
-    };
     html! {
         table.list.periods {
-            (headings(column, sorting))
+            (headings(period.heading(), sorting))
             tbody {
                 @for row in rows {
                     @let (label, address) = (row.label(period), address(page, period, row));

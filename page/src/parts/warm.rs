@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use stepfeed_insight::wording::{duration, tokens};
-use stepfeed_insight::{Latest, Lifetime, Outlook, short_ids};
+use stepfeed_insight::{Latest, Outlook, short_ids};
 
 use super::sessions::title;
 use super::text::{link, name};
@@ -39,10 +39,9 @@ pub(crate) fn state(page: Page, outlook: &Outlook, now_ms: u64) -> Markup {
     else {
         return html! { (outlook.describe(now_ms)) };
     };
-    let is_exact = matches!(outlook.lifetime, Lifetime::FiveMinutes | Lifetime::OneHour);
     html! {
         b.warm {
-            "Warm for " @if !is_exact { "about " }
+            "Warm for " @if !outlook.lifetime.is_exact() { "about " }
             span data-until=(cold_at_ms) { (duration(cold_at_ms.saturating_sub(now_ms))) }
         }
         ", until " (page.time(cold_at_ms, "%R"))

@@ -32,7 +32,7 @@ fn describe(kind: &FindingKind) -> (String, &'static str) {
         FindingKind::CountsVanished { upgrade: it, .. } => {
             (format!(" {} {} {}", it.harness, it.to, it.model), "Its cost here")
         }
-        FindingKind::Lifetime { used, .. } => (format!(" {used}"), "Its cost here"),
+        FindingKind::Lifetime { used, .. } => (format!(" {used}"), "Its difference"),
         FindingKind::NeverCached { .. } => (String::new(), "Its cost here"),
     };
     (format!("{}{subject}", kind.as_str()), share)

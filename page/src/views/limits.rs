@@ -1,10 +1,8 @@
 //! The windows of a plan's usage limits, and the sessions that used one.
 
-use std::collections::BTreeMap;
-
 use maud::{Markup, html};
 use stepfeed_insight::wording::{counted, percent, thousands, time};
-use stepfeed_insight::{Field, History, LimitWindow, Order, Scope, Sort, TimeZone, Totals};
+use stepfeed_insight::{Field, History, LimitWindow, Order, Scope, Sort, TimeZone};
 
 use super::nothing;
 use crate::address::{Address, View};
@@ -16,8 +14,6 @@ use crate::parts::text::{link, meter, name, row_id};
 use crate::visit::{Page, Visit};
 
 const ROWS_PER_PAGE: usize = 50;
-/// How many of a window's hits are named.
-const FIRST_HITS: usize = 3;
 const MINUTE_MS: u64 = 60_000;
 const USED: &str = "“Used” is the agent's own figure for the whole account, on all its machines.";
 const INFERRED: &str =
@@ -25,9 +21,10 @@ const INFERRED: &str =
 
 pub(super) fn list<H: History>(visit: &Visit, history: &H) -> Result<Content, H::Error> {
     let (page, mut windows) = (visit.page(), visit.analyst.limit_windows(history, Scope::All)?);
-    let all = counted_once(&windows);
+    let all = LimitWindow::sum(&windows);
     if windows.is_empty() {
-        return Ok(nothing::no_steps(page));
+        let has_calls = !visit.analyst.totals_of(history)?.is_empty();
+        return Ok(if has_calls { nothing::no_windows() } else { nothing::no_steps(page) });
     }
     let open = html! {
         @for window in windows.iter().filter(|window| window.is_open(visit.now_ms)) {
@@ -35,7 +32,7 @@ pub(super) fn list<H: History>(visit: &Visit, history: &H) -> Result<Content, H:
                 h3 { (link(address(page, window), title(window))) " " (tags(window)) }
                 @if let Some(percent) = window.used_percent { (meter(percent / 100.0, 0.0)) }
                 p {
-                    @if window.used_percent.is_some() { b { (used(window)) " used" } ", " }
+                    @if window.used_percent.is_some() { b { (window.used_label()) " used" } ", " }
                     (window.totals.cost) " spent, resets " time { (page.time(window.resets_at_ms, "%a %R")) }
                 }
                 @if let Some(pace) = window.pace(visit.now_ms) { small { (pace.describe(&page.analyst.time_zone)) } }
@@ -66,7 +63,7 @@ pub(super) fn list<H: History>(visit: &Visit, history: &H) -> Result<Content, H:
                             small { (span(page, window)) " · " (counted(window.sessions.families().count() as u64, "session")) }
                             @if let Some(hits) = hits(page, window) { small.waste { (hits) } }
                         }
-                        td.n { (used(window)) }
+                        td.n { (window.used_label()) }
                         td.n { (thousands(totals.steps)) }
                         td.n { (totals.cost) }
                         td.n.waste[is_wasteful(totals)] { (totals.waste_label()) }
@@ -108,7 +105,7 @@ pub(super) fn one<H: History>(visit: &Visit, history: &H) -> Result<Content, H::
     let body = html! {
         hgroup {
             h1 { (title(window)) " " (tags(window)) }
-            p { (span(page, window)) ". " @if window.used_percent.is_some() { (used(window)) " used. " } (window.totals.summary()) }
+            p { (span(page, window)) ". " @if window.used_percent.is_some() { (window.used_label()) " used. " } (window.totals.summary()) }
             @if let Some(hits) = hits(page, window) { p.waste { (hits) } }
             @if let Some(pace) = window.pace(visit.now_ms) { p { "Open now. " (pace.describe(&page.analyst.time_zone)) } }
         }
@@ -144,16 +141,6 @@ fn timestamp(at_ms: u64) -> String {
     time(at_ms, &TimeZone::UTC, "%FT%TZ")
 }
 
-/// A call is in a window of each length, so only each agent's longest are summed.
-fn counted_once(windows: &[LimitWindow]) -> Totals {
-    let mut longest = BTreeMap::new();
-    for window in windows {
-        let minutes = longest.entry(&window.harness).or_insert(0);
-        *minutes = window.minutes.max(*minutes);
-    }
-    windows.iter().filter(|it| longest[&it.harness] == it.minutes).map(|it| &it.totals).sum()
-}
-
 fn title(window: &LimitWindow) -> Markup {
     html! { (name(&window.harness)) " · " (name(&window.label())) }
 }
@@ -162,19 +149,10 @@ fn tags(window: &LimitWindow) -> Markup {
     html! { @if window.is_inferred() { span.tag { "inferred" } } }
 }
 
-fn used(window: &LimitWindow) -> String {
-    window.used_percent.map_or_else(|| "-".to_owned(), |used| format!("{used:.0}%"))
-}
-
 fn span(page: Page, window: &LimitWindow) -> String {
     page.span(window.starts_at_ms, window.resets_at_ms)
 }
 
 fn hits(page: Page, window: &LimitWindow) -> Option<String> {
-    let (first, rest) = window.hits_ms.split_at(window.hits_ms.len().min(FIRST_HITS));
-    let times = Vec::from_iter(first.iter().map(|&at_ms| page.time(at_ms, "%F %R")));
-    let more =
-        (!rest.is_empty()).then(|| format!(" and {}", counted(rest.len() as u64, "more time")));
-    (!times.is_empty())
-        .then(|| format!("Limit hit at {}{}.", times.join(", "), more.unwrap_or_default()))
+    window.describe_hits(&page.analyst.time_zone)
 }

@@ -34,6 +34,11 @@ pub(crate) fn no_steps(page: Page) -> Content {
     }
 }
 
+pub(crate) fn no_windows() -> Content {
+    let text = html! { p { "These agents record no limits. To infer one's windows, name it in the filters." } };
+    card("No limit windows", &text)
+}
+
 pub(crate) fn at_this_address(address: &Address) -> Content {
     let text = html! {
         p { "The page has no view with this path." }

@@ -1,44 +1,23 @@
 //! The members that deduplicate, as text. Hashes are hexadecimal, since many JSON readers would
 //! round so large a number.
 
-use stepfeed_call::CallKind;
 use stepfeed_feed::Basis;
 use stepfeed_feed::harnesses::{Likeness, Rank};
 
 /// The `kind` of a record that only says that a call is gone.
 pub(super) const DELETED: &str = "deleted";
 
-/// Gives each variant its name in a record, both ways. A new variant does not compile without one.
-macro_rules! named {
-    ($type:ident, $name_of:ident, $named:ident, { $($variant:ident => $name:literal,)* }) => {
-        pub(super) fn $name_of(value: $type) -> &'static str {
-            match value {
-                $($type::$variant => $name,)*
-            }
-        }
-
-        pub(super) fn $named(name: &str) -> Option<$type> {
-            match name {
-                $($name => Some($type::$variant),)*
-                _ => None,
-            }
-        }
-    };
+pub(super) fn basis_name(basis: Basis) -> &'static str {
+    match basis {
+        Basis::File => "file",
+        Basis::Runner => "runner",
+        Basis::Recovered => "recovered",
+    }
 }
 
-named!(CallKind, kind_name, kind_named, {
-    Turn => "turn",
-    Summary => "summary",
-    CacheWarm => "cache_warm",
-    CostOnly => "cost_only",
-    LimitHit => "limit_hit",
-});
-
-named!(Basis, basis_name, basis_named, {
-    File => "file",
-    Runner => "runner",
-    Recovered => "recovered",
-});
+pub(super) fn basis_named(name: &str) -> Option<Basis> {
+    [Basis::File, Basis::Runner, Basis::Recovered].into_iter().find(|&it| basis_name(it) == name)
+}
 
 pub(super) fn hash_text(hash: u64) -> String {
     format!("{hash:016x}")

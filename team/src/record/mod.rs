@@ -12,10 +12,6 @@ pub(crate) use self::reading::{Reader, Refusal, json_entry};
 pub(crate) use self::writing::Derived;
 use crate::error::BadRecord;
 
-/// The version of the record. It rises only when a reader of the last one would count wrongly, and
-/// not for a new member.
-pub const VERSION: u64 = 1;
-
 /// Declares [`Record`], and all that treats its members alike.
 macro_rules! record {
     ($($member:ident: $type:ident,)*) => {

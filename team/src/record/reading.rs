@@ -5,12 +5,13 @@ use std::sync::Arc;
 use stepfeed_call::limits::{
     MAX_TEXT_BYTES, MAX_TIME_MS, is_believable, is_believable_cost, is_believable_time,
 };
-use stepfeed_call::{Call, Event, Labels, RateLimits, Tags, Tokens};
+use stepfeed_call::{Call, CallKind, Event, Labels, RateLimits, Tags, Tokens};
 use stepfeed_feed::{Deletion, Entry, Identity, Revision};
 
-use super::identity::{DELETED, basis_named, hash_in, kind_named, likeness_in, rank_in};
-use super::{Record, Scalar, Text, VERSION, limit_windows};
+use super::identity::{DELETED, basis_named, hash_in, likeness_in, rank_in};
+use super::{Record, Scalar, Text, limit_windows};
 use crate::error::BadRecord::{self, Invalid, Missing};
+use crate::version::VERSION;
 
 /// A session alternates between few labels, such as two stop reasons and two models.
 const LABELS_KEPT: usize = 8;
@@ -103,7 +104,7 @@ impl Reader {
             step_ref: required("step_ref", &record.step_ref)?.to_owned(),
             occurred_at_ms: time("occurred_at_ms", record.occurred_at_ms)?
                 .ok_or(Missing("occurred_at_ms"))?,
-            kind: parsed("kind", &record.kind, kind_named)?,
+            kind: parsed("kind", &record.kind, CallKind::named)?,
             labels: self.labels(record)?,
             tokens,
             request_body_len: record.request_body_len.0,

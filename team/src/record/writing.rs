@@ -5,8 +5,9 @@ use stepfeed_call::{Call, Event, Labels, RateLimits, Tokens};
 use stepfeed_feed::{Deletion, Identity};
 use stepfeed_insight::{Assessment, Usd};
 
-use super::identity::{DELETED, basis_name, hash_text, kind_name, likeness_text, rank_text};
-use super::{Record, Scalar, Text, VERSION, limit_windows};
+use super::identity::{DELETED, basis_name, hash_text, likeness_text, rank_text};
+use super::{Record, Scalar, Text, limit_windows};
+use crate::version::VERSION;
 
 /// What is worked out from a call and its history. An import works it out again.
 pub(crate) struct Derived<'a> {
@@ -91,7 +92,7 @@ impl<'a> Record<'a> {
 
         Self {
             version: Scalar(Some(VERSION)),
-            kind: Text(kind_name(*kind).into()),
+            kind: Text(kind.as_str().into()),
             occurred_at_ms: Scalar(Some(*occurred_at_ms)),
             harness: Text(harness.into()),
             session: Text(session.into()),

@@ -8,7 +8,6 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde::Serialize;
 use stepfeed_contract::Verdict;
-use stepfeed_harnesses::CallKind;
 use stepfeed_insight::{
     Advice, AdviceTally, DiagnosisRecord, SessionRow, SessionTally, Timeline, TimelineEntry, Usd,
 };
@@ -62,13 +61,7 @@ impl<'a> From<&'a TimelineEntry<'a>> for CallRecord<'a> {
             session: &call.labels.session,
             step_ref: &call.step_ref,
             occurred_at_ms: call.occurred_at_ms,
-            kind: match call.kind {
-                CallKind::Turn => "turn",
-                CallKind::Summary => "summary",
-                CallKind::CacheWarm => "cache_warm",
-                CallKind::CostOnly => "cost_only",
-                CallKind::LimitHit => "limit_hit",
-            },
+            kind: call.kind.as_str(),
             model: call.labels.model.as_deref(),
             prompt: call.is_step().then(|| call.tokens.prompt()),
             input: call.tokens.input,

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use stepfeed_team::sql;
 
-use super::{Leaving, as_mark, exporter, plain, warn_of_damage};
+use super::{OutgoingFilter, as_mark, exporter, plain, warn_of_damage};
 use crate::args::{Options, formats, hide, usage_error};
 use crate::output::Format;
 
@@ -21,7 +21,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     options: Options,
     #[command(flatten)]
-    leaving: Leaving,
+    outgoing: OutgoingFilter,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
@@ -48,7 +48,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         Format::Ndjson => stepfeed_team::Format::Ndjson,
         _ => return Err(usage_error("an export is NDJSON or CSV; leave out --json")),
     };
-    let (context, tags, status) = args.leaving.prepare(args.options)?;
+    let (context, tags, status) = args.outgoing.prepare(args.options)?;
     if exporter(&context, tags)?.write(format, io::stdout().lock()).map_err(plain)? == 0 {
         context.explain_no_steps()?;
     }

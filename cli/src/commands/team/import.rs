@@ -10,11 +10,11 @@ use clap::Arg;
 use stepfeed_team::Importer;
 
 use super::{BadRecords, as_mark, context_with_store, marks};
-use crate::args::{Options, hide, refuse, usage_error};
+use crate::args::{Options, hide, refuse_filters, usage_error};
 use crate::output::note;
 
 #[derive(Debug, clap::Args)]
-#[command(mut_arg("tag", as_mark), mut_arg("paths", as_exports), mut_args = refuse_filter)]
+#[command(mut_arg("tag", as_mark), mut_arg("paths", as_exports), mut_args = refuse_filters)]
 #[command(mut_args = hide(&["format", "json", "prices", "timezone", "home", "demo", "skip_unknown_kinds"]))]
 #[command(after_help = "Example:\n  stepfeed import ana.ndjson ci.csv --db team.db")]
 pub(crate) struct Args {
@@ -24,10 +24,6 @@ pub(crate) struct Args {
 
 fn as_exports(paths: Arg) -> Arg {
     paths.value_name("FILE").help("Exports as NDJSON or CSV; - or none for stdin")
-}
-
-fn refuse_filter(arg: Arg) -> Arg {
-    if arg.get_help_heading() == Some("Filters") { refuse(arg) } else { arg }
 }
 
 pub(crate) fn run(Args { mut options }: Args) -> Result<ExitCode> {

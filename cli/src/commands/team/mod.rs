@@ -26,13 +26,13 @@ const BAD_RECORDS_SHOWN: u64 = 20;
 // Where calls leave, `--tag` marks them, and `--only-tag` is the filter. Clap would show a doc
 // comment here as the command's description.
 #[derive(Debug, clap::Args)]
-struct Leaving {
+struct OutgoingFilter {
     /// Only the calls that have this tag, such as use=work
     #[arg(long, value_name = "NAME=VALUE", help_heading = "Filters")]
     only_tag: Vec<String>,
 }
 
-impl Leaving {
+impl OutgoingFilter {
     /// The context with an up-to-date store, the tags to mark calls with, and the status to end with.
     fn prepare(self, mut options: Options) -> Result<(Context, Tags, ExitCode)> {
         let tags = marks(std::mem::replace(&mut options.tag, self.only_tag))?;

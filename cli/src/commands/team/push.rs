@@ -9,7 +9,7 @@ use stepfeed_insight::wording::counted;
 use stepfeed_team::clickhouse::{Pushed, preview};
 
 use super::server::{Remote, explain};
-use super::{Leaving, as_mark, exporter, warn_of_damage};
+use super::{OutgoingFilter, as_mark, exporter, warn_of_damage};
 use crate::args::{Options, hide};
 use crate::output::{ImportBar, note};
 
@@ -25,12 +25,12 @@ pub(crate) struct Args {
     #[command(flatten)]
     options: Options,
     #[command(flatten)]
-    leaving: Leaving,
+    outgoing: OutgoingFilter,
 }
 
-pub(crate) fn run(Args { remote, dry_run, options, leaving }: Args) -> Result<ExitCode> {
+pub(crate) fn run(Args { remote, dry_run, options, outgoing }: Args) -> Result<ExitCode> {
     let address = &remote.address()?;
-    let (context, tags, status) = leaving.prepare(options)?;
+    let (context, tags, status) = outgoing.prepare(options)?;
     let exporter = exporter(&context, tags)?;
     if dry_run {
         let pushed = preview(&exporter, address, remote.extent(), io::stdout().lock());

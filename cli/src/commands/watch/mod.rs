@@ -18,7 +18,7 @@ use self::alarm::Alarm;
 use self::event::{Event, is_costly};
 use self::printer::Printer;
 use self::sessions::Sessions;
-use crate::args::{Options, formats};
+use crate::args::{Options, dollars, formats};
 use crate::context::Context;
 use crate::live::{hold_no_spare_memory, on_interrupt};
 use crate::output::{Format, note};
@@ -49,11 +49,6 @@ pub(super) struct Args {
     silent: bool,
     #[command(flatten)]
     options: Options,
-}
-
-fn dollars(text: &str) -> Result<Usd, &'static str> {
-    let number = text.trim().trim_start_matches('$').parse().ok().filter(|it: &f64| *it >= 0.0);
-    number.map(Usd::from_dollars).ok_or("write an amount of dollars, as in 0.25")
 }
 
 pub(super) fn run(Args { events, exec, costly, silent, options }: Args) -> Result<ExitCode> {

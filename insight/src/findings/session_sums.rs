@@ -11,14 +11,14 @@ pub(super) const LARGE_PROMPT: u64 = 10_000;
 pub(super) const MOST_OF_A_KIND: usize = 2;
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Shown<Sum> {
+pub(super) struct SumWithSessions<Sum> {
     pub(super) sum: Sum,
     pub(super) sessions: Vec<FindingSession>,
 }
 
-impl<Sum> Shown<Sum> {
+impl<Sum> SumWithSessions<Sum> {
     /// Lists a session, with its share of the money.
-    pub(super) fn show(&mut self, labels: &Labels, amount: Amount) -> &mut Self {
+    pub(super) fn list_session(&mut self, labels: &Labels, amount: Amount) -> &mut Self {
         let (harness, session) = (labels.harness.clone(), labels.session.clone());
         self.sessions.push(FindingSession { amount, harness, session });
         self
