@@ -14,6 +14,8 @@ use stepfeed_feed::{TagRules, Tags};
 use stepfeed_harnesses::{Home, Stores};
 
 const MAX_FILE_MB: u64 = 16;
+/// What text that was pasted from a web page or a chat has in place of spaces and quotes.
+const LOOKALIKES: [char; 5] = ['\u{a0}', '“', '”', '‘', '’'];
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -27,13 +29,13 @@ pub(crate) struct Settings {
     tags: TagTable,
     /// For the calls whose record or project lies in a folder.
     folder_tags: BTreeMap<PathBuf, TagTable>,
-    clickhouse_password: Option<Unquoted>,
+    clickhouse_password: Option<Secret>,
 }
 
 /// A text that no message repeats, not even the one for a value of the wrong type.
 #[derive(Clone, Deserialize)]
 #[serde(try_from = "AnyValue")]
-struct Unquoted(String);
+struct Secret(String);
 
 #[derive(Deserialize)]
 #[serde(untagged)]
@@ -42,7 +44,7 @@ enum AnyValue {
     Other(IgnoredAny),
 }
 
-impl TryFrom<AnyValue> for Unquoted {
+impl TryFrom<AnyValue> for Secret {
     type Error = &'static str;
 
     fn try_from(value: AnyValue) -> Result<Self, Self::Error> {
@@ -51,22 +53,22 @@ impl TryFrom<AnyValue> for Unquoted {
     }
 }
 
-impl fmt::Debug for Unquoted {
+impl fmt::Debug for Secret {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str("***")
     }
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(try_from = "BTreeMap<String, Unquoted>")]
+#[serde(try_from = "BTreeMap<String, Secret>")]
 struct TagTable(Tags);
 
-impl TryFrom<BTreeMap<String, Unquoted>> for TagTable {
+impl TryFrom<BTreeMap<String, Secret>> for TagTable {
     type Error = anyhow::Error;
 
-    fn try_from(table: BTreeMap<String, Unquoted>) -> Result<Self> {
+    fn try_from(table: BTreeMap<String, Secret>) -> Result<Self> {
         let mut tags = Tags::default();
-        for (name, Unquoted(value)) in table {
+        for (name, Secret(value)) in table {
             // A line that is added at the end of the file belongs to its last table, and would leave
             // with every call.
             let is_secret = name.to_lowercase().contains("password");
@@ -101,8 +103,13 @@ impl Settings {
         let settings: Self = toml::from_str(&text).map_err(|error| {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
             let index = before.matches('\n').count();
-            let has_backslash = text.lines().nth(index).is_some_and(|line| line.contains('\\'));
-            let hint = if has_backslash { BACKSLASH_HINT } else { "" };
+            let hint = match text.lines().nth(index).unwrap_or_default() {
+                line if line.contains('\\') => BACKSLASH_HINT,
+                line if line.contains(LOOKALIKES) => {
+                    "; the line has curly quotes or a no-break space"
+                }
+                _ => "",
+            };
             anyhow!("line {}: {}{hint}", index + 1, error.message())
         })?;
         for place in
@@ -168,4 +175,15 @@ pub(crate) fn read_small_file(path: &Path) -> Result<Vec<u8>> {
 pub(crate) fn is_foreign(path: &Path) -> bool {
     let has_drive = matches!(path.as_os_str().as_encoded_bytes(), [_, b':', b'/' | b'\\', ..]);
     (path.has_root() || has_drive) && !path.is_absolute()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_character_that_only_looks_right_is_named() {
+        for text in ["homes = [“a”]", "skip_unknown_kinds =\u{a0}true"] {
+            let error = super::Settings::parse(text.as_bytes()).unwrap_err().to_string();
+            assert!(error.ends_with("curly quotes or a no-break space"), "{error}");
+        }
+    }
 }

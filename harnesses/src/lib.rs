@@ -6,7 +6,9 @@ mod agents;
 mod changes;
 mod error;
 mod file;
+mod found;
 mod home;
+mod input;
 mod json;
 mod lines;
 mod output;
@@ -25,14 +27,16 @@ mod walk;
 
 pub use agents::{HARNESSES, KNOWN_AGENTS, KnownAgent};
 pub use error::{ReadError, Refused, UnusablePlace};
+pub use found::{Found, Root};
 pub use home::Home;
+pub use input::ReadOptions;
 pub use output::Reading;
 pub use position::{Pass, PassReason, Position, SkippedRecord};
 pub use repository::Repository;
 pub use sessions::Sessions;
 pub use sighting::{Likeness, Rank, Sighting};
-pub use source::{ReadOptions, Source};
+pub use source::Source;
 pub use stepfeed_call::{
     Call, CallKind, Event, Events, History, Labels, Scope, SessionInfo, Tokens, Unread,
 };
-pub use stores::{Found, Root, Stores};
+pub use stores::Stores;

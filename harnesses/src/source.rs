@@ -4,15 +4,9 @@ use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
 use crate::agents::Agent;
+use crate::input::Input;
 use crate::output::Output;
-use crate::{Position, ReadError, Reading, file};
-
-/// Choices that a caller has in reading.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct ReadOptions {
-    /// Skip Zoo Code messages of an undocumented kind, instead of refusing their whole task.
-    pub skip_unknown_kinds: bool,
-}
+use crate::{Position, ReadError, ReadOptions, Reading, file};
 
 /// Something that is read as a unit, and has a [`Position`] of its own.
 #[derive(Clone, Debug)]
@@ -74,7 +68,8 @@ impl Source {
         deliver: &mut dyn FnMut(Reading),
     ) -> Result<(), ReadError> {
         let mut output = Output::new(from, self.stamp, self.reader_version(), deliver);
-        self.agent.read(self, options, &mut output)?;
+        self.agent
+            .read(&Input { path: &self.path, harness: self.harness, options }, &mut output)?;
         // The stamp is older than the read, so a write in between is noticed by the next scan.
         output.finish(self.stamp);
         Ok(())

@@ -4,6 +4,7 @@ mod announcement;
 mod error;
 mod event;
 mod identity;
+mod step;
 mod text;
 mod triple;
 

@@ -1,6 +1,7 @@
 //! Why a whole file is refused.
 
-use crate::stream::MAX_ELEMENT_BYTES;
+/// A message with twenty screenshots is about a tenth of this.
+pub(crate) const MAX_ELEMENT_BYTES: usize = 256 << 20;
 
 /// Why a file gives no [`Task`](crate::Task). A position counts messages from 0.
 #[derive(Debug, thiserror::Error)]

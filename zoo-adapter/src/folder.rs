@@ -6,10 +6,11 @@ use std::path::Path;
 use std::time::Duration;
 
 use crate::environment::Environment;
+use crate::error::MAX_ELEMENT_BYTES;
 use crate::message::pair_messages;
 use crate::pairing::Request;
 use crate::scanner::{Fault, Raw, Scanner};
-use crate::stream::{ArrayStream, MAX_ELEMENT_BYTES, without_bom};
+use crate::stream::{ArrayStream, without_bom};
 use crate::{Counts, Dialect, Error, Task, tokens};
 
 /// The name of the file that holds a task's usage.

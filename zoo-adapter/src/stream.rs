@@ -5,10 +5,9 @@ use std::fs::File;
 use std::io::Read;
 
 use crate::Error;
+use crate::error::MAX_ELEMENT_BYTES;
 use crate::scanner::{Fault, Scanner};
 
-/// A message with twenty screenshots is about a tenth of this.
-pub(crate) const MAX_ELEMENT_BYTES: usize = 256 << 20;
 /// Small enough to stay in the processor's cache between the read and the scan.
 const WINDOW_BYTES: usize = 256 << 10;
 

@@ -9,6 +9,7 @@ use sha2::{Digest, Sha256};
 use stepfeed_contract::Tokens;
 
 use super::{Agent, Claim, Folder, ends_in, path_with_digest};
+use crate::input::Input;
 use crate::json::{
     Count, Document, List, Object, Text, Time, finder, head, member_value, quoted, trim,
 };
@@ -16,7 +17,7 @@ use crate::lines::{self, LineReader};
 use crate::output::{Draft, Output, Skip};
 use crate::sighting::key;
 use crate::unknown_usage::NO_RULE;
-use crate::{Event, Events, Home, Labels, Rank, ReadError, ReadOptions, Source, file};
+use crate::{Event, Events, Home, Labels, Rank, ReadError, file};
 
 const HARNESS: &str = "gemini";
 
@@ -52,8 +53,8 @@ impl Agent for Gemini {
         3
     }
 
-    fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
-        let path = &source.path;
+    fn read(&self, input: &Input, out: &mut Output) -> Result<(), ReadError> {
+        let path = input.path;
         let mut chat = Chat::at(path);
         if path.extension().is_none_or(|extension| extension != "json") {
             return lines::read(path, chat, out);

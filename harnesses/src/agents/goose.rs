@@ -6,11 +6,12 @@ use rusqlite::Row;
 use serde::{Deserialize, Serialize};
 
 use super::{Agent, Claim, Folder, numbered, split_prompt};
+use crate::input::Input;
 use crate::json::{self, Text};
 use crate::output::{Draft, Output, Skip};
 use crate::sighting::key;
 use crate::sqlite::{self, Cursor, Next, PageReader, Snapshot, bytes, count, text, whole};
-use crate::{CallKind, Home, Labels, ReadError, ReadOptions, Source, Tokens};
+use crate::{CallKind, Home, Labels, ReadError, Tokens};
 
 const HARNESS: &str = "goose";
 const DATABASE: &str = "sessions.db";
@@ -59,8 +60,8 @@ impl Agent for Goose {
         1
     }
 
-    fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
-        sqlite::read(&source.path, Ledger::default(), out)
+    fn read(&self, input: &Input, out: &mut Output) -> Result<(), ReadError> {
+        sqlite::read(input.path, Ledger::default(), out)
     }
 }
 

@@ -7,8 +7,9 @@ use stepfeed_zoo_adapter::{Dialect, MESSAGES_FILE, UnknownKinds};
 use super::opencode::{self, Product};
 use super::{Agent, Claim, Folder, subfolders, tasks};
 use crate::changes::Latest;
+use crate::input::Input;
 use crate::output::Output;
-use crate::{Event, Home, ReadError, ReadOptions, Source, file, json, sqlite};
+use crate::{Event, Home, ReadError, file, json, sqlite};
 
 const HARNESS: &str = Product::Kilo.harness();
 const EXTENSION: (&str, &str) = ("kilocode", "kilo-code");
@@ -51,8 +52,8 @@ impl Agent for KiloDatabase {
         opencode::Opencode.version()
     }
 
-    fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
-        opencode::database::read(&source.path, Product::Kilo, out)
+    fn read(&self, input: &Input, out: &mut Output) -> Result<(), ReadError> {
+        opencode::database::read(input.path, Product::Kilo, out)
     }
 }
 
@@ -95,13 +96,13 @@ impl Agent for KiloTasks {
         tasks::VERSION
     }
 
-    fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
+    fn read(&self, input: &Input, out: &mut Output) -> Result<(), ReadError> {
         let mut dialect = Dialect::from(UnknownKinds::Skip);
         dialect.has_kinds_of_its_own = true;
         dialect.includes_cache_since_ms = INCLUDES_CACHE_SINCE_MS;
-        let task = tasks::read(source, dialect, out)?;
+        let task = tasks::read(input, dialect, out)?;
         let mut host = Latest::default();
-        tasks::put(source, &task, HARNESS, out, |step, draft| {
+        tasks::put(input, &task, HARNESS, out, |step, draft| {
             draft.events.insert_if(Event::RouteChanged, host.changes_to(step.host.as_ref()));
         });
         Ok(())

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use stepfeed_call::release;
 
 use crate::error::UnusablePlace;
+use crate::input::Input;
 use crate::json::Count;
 use crate::output::Output;
-use crate::{Home, ReadError, ReadOptions, Source, Tokens};
+use crate::{Home, ReadError, Tokens};
 
 #[cfg(feature = "claude-code")]
 mod claude_code;
@@ -79,12 +80,7 @@ pub(crate) trait Agent: std::fmt::Debug + Sync {
     fn version(&self) -> u32;
 
     /// Reads what is new in a source.
-    fn read(
-        &self,
-        source: &Source,
-        options: ReadOptions,
-        out: &mut Output,
-    ) -> Result<(), ReadError>;
+    fn read(&self, input: &Input, out: &mut Output) -> Result<(), ReadError>;
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -11,9 +11,10 @@ use stepfeed_zoo_adapter::{
 
 use super::{Folder, numbered};
 use crate::changes::Latest;
+use crate::input::Input;
 use crate::output::{Draft, Output};
 use crate::sighting::key;
-use crate::{CallKind, Event, Events, Home, Labels, ReadError, Source, file};
+use crate::{CallKind, Event, Events, Home, Labels, ReadError, file};
 
 /// The version of every reader of tasks.
 pub(super) const VERSION: u32 = 2;
@@ -48,8 +49,8 @@ pub(super) fn side_files(source: &Path) -> Vec<PathBuf> {
 }
 
 /// Parses a task, which is rewritten on every save, and so always read whole.
-pub(super) fn read(source: &Source, dialect: Dialect, out: &mut Output) -> Result<Task, ReadError> {
-    let task = read_task(&source.path, dialect).map_err(|error| match error {
+pub(super) fn read(input: &Input, dialect: Dialect, out: &mut Output) -> Result<Task, ReadError> {
+    let task = read_task(input.path, dialect).map_err(|error| match error {
         Error::Io(error) => ReadError::Io(error),
         _ => ReadError::Zoo(error),
     })?;
@@ -81,22 +82,22 @@ fn events(task: &Task) -> impl Iterator<Item = Events> {
 /// Puts out a task's calls. Products with one `family` copy each other's tasks. `amend` applies a
 /// product's own rules to each step.
 pub(super) fn put<'a>(
-    source: &'a Source,
+    input: &Input<'a>,
     task: &'a Task,
     family: &str,
     out: &mut Output,
     mut amend: impl FnMut(&'a TaskStep, &mut Draft<'a>),
 ) {
     if task.workspace.is_none() {
-        out.expect_side_file(&source.path);
+        out.expect_side_file(input.path);
     }
-    let name = file::name(&source.path);
+    let name = file::name(input.path);
     // A file that was saved under a name of its own is not the task of the folder that it lies in.
     let folder = task.id.as_deref().filter(|_| name == MESSAGES_FILE);
     let id = folder.map_or(name, without_copy_mark);
     let copy_name = folder.filter(|&folder| folder != id);
     let labels = Labels {
-        harness: source.harness,
+        harness: input.harness,
         session: id,
         parent_session: task.parent.as_deref(),
         project: task.workspace.as_deref(),
@@ -143,7 +144,7 @@ pub(super) fn put<'a>(
             key(&[], &[key(&[family, &draft.step_ref.replacen(id, name, 1)], &[]), earlier])
         });
         // Zoo copies Roo's tasks under the same id, and Roo wins.
-        draft.rank.copy = u8::from(source.harness == Product::Zoo.harness());
+        draft.rank.copy = u8::from(input.harness == Product::Zoo.harness());
         if earlier > 0 {
             draft.step_ref = numbered(&draft.step_ref, &[earlier]);
         }

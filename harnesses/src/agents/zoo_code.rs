@@ -6,9 +6,10 @@ use stepfeed_zoo_adapter::{MESSAGES_FILE, Os, Product, UnknownKinds, UnreadableS
 
 use super::{Agent, Claim, Folder, tasks};
 use crate::error::UnusablePlace;
+use crate::input::Input;
 use crate::json::trim;
 use crate::output::Output;
-use crate::{Home, ReadError, ReadOptions, Source, file};
+use crate::{Home, ReadError, file};
 
 #[derive(Debug)]
 pub(super) struct ZooCode;
@@ -61,16 +62,14 @@ impl Agent for ZooCode {
         tasks::VERSION
     }
 
-    fn read(
-        &self,
-        source: &Source,
-        options: ReadOptions,
-        out: &mut Output,
-    ) -> Result<(), ReadError> {
-        let kinds =
-            if options.skip_unknown_kinds { UnknownKinds::Skip } else { UnknownKinds::Refuse };
-        let task = tasks::read(source, kinds.into(), out)?;
-        tasks::put(source, &task, "zoo", out, |_, _| {});
+    fn read(&self, input: &Input, out: &mut Output) -> Result<(), ReadError> {
+        let kinds = if input.options.skip_unknown_kinds {
+            UnknownKinds::Skip
+        } else {
+            UnknownKinds::Refuse
+        };
+        let task = tasks::read(input, kinds.into(), out)?;
+        tasks::put(input, &task, "zoo", out, |_, _| {});
         Ok(())
     }
 }

@@ -35,7 +35,9 @@ fn what_is_unknown_or_unpriced_is_never_zero() {
             assert!(!document.contains("$0"));
         }
         let served = Served::new(calls);
-        for address in ["/", "/sessions", "/breaks", "/days", "/spend", "/limits", SESSION] {
+        for address in
+            ["/", "/sessions", "/breaks", "/days", "/spend", "/limits?harness=pi", SESSION]
+        {
             assert!(!served.page(address).contains("$0"), "{address}");
         }
     }
@@ -98,7 +100,8 @@ fn a_limit_window_opens_the_sessions_that_used_it() {
     let steps = [("early", 9, 40_000), ("both", 8, 40_000), ("both", 1, 80_000)];
     let served =
         Served::new(steps.map(|(id, hours, size)| step(id, NOW_MS - hours * hour_ms, 0, size)));
-    let list = served.page("/limits?q=5+h+23%3A00");
+    assert!(served.page("/limits").contains("These agents record no limits"));
+    let list = served.page("/limits?harness=pi&q=5+h+23%3A00");
     assert!(text(section(&list, "now")).contains("$0.30 spent"));
     let window = links(between(section(&list, "list"), "<tbody>", "</tbody>")[0]);
     let sessions = rows(&served.page(&window[0]));
@@ -168,7 +171,8 @@ fn extreme_calls_still_make_every_view() {
     let far_apart = vec![step("s", 0, 0, 0), step("s", u64::MAX, u64::MAX, u64::MAX)];
     for calls in [vec![cost_only], vec![step("s", 0, 0, 0)], far_apart] {
         let served = Served::new(calls.clone());
-        let views = ["/", SESSION, "/days", "/days?per=hour", "/breaks", "/spend", "/limits"];
+        let views =
+            ["/", SESSION, "/days", "/days?per=hour", "/breaks", "/spend", "/limits?harness=pi"];
         for document in files(&calls).into_iter().chain(views.map(|it| served.page(it))) {
             assert!(
                 document.len() < 60_000 && !document.contains("NaN") && !document.contains("inf%")

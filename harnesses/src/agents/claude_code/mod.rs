@@ -12,8 +12,9 @@ use std::path::{Path, PathBuf};
 
 use self::transcript::Transcript;
 use super::{Agent, Claim, Folder, ends_in};
+use crate::input::Input;
 use crate::output::Output;
-use crate::{Home, ReadError, ReadOptions, Source, file, lines};
+use crate::{Home, ReadError, file, lines};
 
 const HARNESS: &str = "claude-code";
 
@@ -69,8 +70,8 @@ impl Agent for ClaudeCode {
         5
     }
 
-    fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
-        let stem = file::stem(&source.path);
-        lines::read(&source.path, Transcript::new(stem, places::slug(&source.path)), out)
+    fn read(&self, input: &Input, out: &mut Output) -> Result<(), ReadError> {
+        let stem = file::stem(input.path);
+        lines::read(input.path, Transcript::new(stem, places::slug(input.path)), out)
     }
 }

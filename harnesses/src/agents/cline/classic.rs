@@ -10,9 +10,10 @@ use stepfeed_zoo_adapter::{Counts, Dialect, MESSAGES_FILE, TaskStep, UnknownKind
 use super::{HARNESS, data_folder};
 use crate::agents::{Agent, Claim, Folder, tasks};
 use crate::changes::Latest;
+use crate::input::Input;
 use crate::json::{Document, List, Text, Time};
 use crate::output::Output;
-use crate::{Event, Home, ReadError, ReadOptions, Source, Tokens, file};
+use crate::{Event, Home, ReadError, Tokens, file};
 
 const EXTENSION: (&str, &str) = ("saoudrizwan", "claude-dev");
 const METADATA_FILE: &str = "task_metadata.json";
@@ -61,18 +62,18 @@ impl Agent for ClineTasks {
         tasks::VERSION
     }
 
-    fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
+    fn read(&self, input: &Input, out: &mut Output) -> Result<(), ReadError> {
         let mut dialect = Dialect::from(UnknownKinds::Skip);
         dialect.has_kinds_of_its_own = true;
         dialect.has_environment_details = false;
         dialect.marks_deleted_ranges = true;
-        let mut task = tasks::read(source, dialect, out)?;
-        task.workspace = listed_project(&source.path).or(task.workspace);
+        let mut task = tasks::read(input, dialect, out)?;
+        task.workspace = listed_project(input.path).or(task.workspace);
 
-        let mut document = Document::read_or_empty(&source.path.with_file_name(METADATA_FILE));
+        let mut document = Document::read_or_empty(&input.path.with_file_name(METADATA_FILE));
         let metadata: Metadata<'_> = document.parse().unwrap_or_default();
         let mut latest_mode = Latest::default();
-        tasks::put(source, &task, HARNESS, out, |step, draft| {
+        tasks::put(input, &task, HARNESS, out, |step, draft| {
             let [provider, model, mode] = metadata.settings(step);
             (draft.labels.provider, draft.labels.model) = (provider, model);
             draft.labels.agent_version =

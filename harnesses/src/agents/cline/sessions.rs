@@ -7,10 +7,11 @@ use serde_json::value::RawValue;
 
 use super::{HARNESS, data_folder};
 use crate::agents::{Agent, Claim, Folder, ends_in, numbered, split_prompt};
+use crate::input::Input;
 use crate::json::{Count, Document, List, Number, Object, Text, Time, finder};
 use crate::output::{Draft, Output, is_used};
 use crate::sighting::key;
-use crate::{Event, Events, Home, Labels, Rank, ReadError, ReadOptions, Source, Tokens, file};
+use crate::{Event, Events, Home, Labels, Rank, ReadError, Tokens, file};
 
 const MESSAGES: &str = ".messages.json";
 /// The tag around each of the user's prompts, which names the mode.
@@ -48,11 +49,11 @@ impl Agent for ClineSessions {
         1
     }
 
-    fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
-        let mut document = Document::read_keeping_tag(&source.path, PROMPT_TAG)?;
+    fn read(&self, input: &Input, out: &mut Output) -> Result<(), ReadError> {
+        let mut document = Document::read_keeping_tag(input.path, PROMPT_TAG)?;
         let context: Context<'_> = document.parse().map_err(ReadError::Json)?;
         out.start_over();
-        context.calls(&source.path, out);
+        context.calls(input.path, out);
         Ok(())
     }
 }

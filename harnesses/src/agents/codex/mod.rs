@@ -1,16 +1,19 @@
 //! Codex: one rollout of JSON lines for each thread.
 
 mod events;
+mod held;
 mod limits;
 mod record;
 mod rollout;
+mod thread;
 
 use std::path::{Path, PathBuf};
 
 use self::rollout::Rollout;
 use super::{Agent, Claim, ends_in};
+use crate::input::Input;
 use crate::output::Output;
-use crate::{Home, ReadError, ReadOptions, Source, file, lines};
+use crate::{Home, ReadError, file, lines};
 
 const HARNESS: &str = "codex";
 
@@ -44,10 +47,10 @@ impl Agent for Codex {
         3
     }
 
-    fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
+    fn read(&self, input: &Input, out: &mut Output) -> Result<(), ReadError> {
         // The name ends in the thread's id, which stands in if the header is damaged.
-        let stem = file::stem(&source.path);
+        let stem = file::stem(input.path);
         let id = stem.get(stem.len().saturating_sub(36)..).unwrap_or(stem);
-        lines::read(&source.path, Rollout::new(id), out)
+        lines::read(input.path, Rollout::new(id), out)
     }
 }

@@ -7,49 +7,25 @@
 use serde::{Deserialize, Serialize};
 
 use super::HARNESS;
-use super::events::{Happenings, Lead};
+use super::events::Happenings;
+use super::held::HeldRecord;
 use super::limits::{LastReport, Reported};
 use super::record::{Counts, Info, Kinds, Payload, Record, Usage, token_count};
-use crate::agents::{ABANDONED_AFTER_MS, numbered, release};
+use super::thread::{Thread, Turns};
+use crate::agents::{ABANDONED_AFTER_MS, release};
 use crate::json::{Object, Text};
 use crate::lines::LineReader;
 use crate::output::{Draft, Output, Skip};
-use crate::repository::origin;
 use crate::sighting::key;
 use crate::unknown_usage::NO_RULE;
-use crate::{CallKind, Event, Labels, Rank, file};
+use crate::{CallKind, Event, Labels, file};
 
 /// A replay is written in one burst. A pause this long ends it.
 const REPLAY_GAP_MS: u64 = 1_000;
-const TURNS_KEPT: usize = 8;
 const FIRST_WITH_USAGE_RECORDS: [u32; 3] = [0, 153, 0];
 
 /// A running total's input, cached input, output and sum.
 type Total = [Option<f64>; 4];
-
-/// What the file's first header says.
-#[derive(Clone, Default, Serialize, Deserialize)]
-struct Thread {
-    id: String,
-    parent: Option<String>,
-    version: Option<String>,
-    provider: Option<String>,
-    branch: Option<String>,
-    origin: Option<String>,
-    is_fork: bool,
-}
-
-/// A `token_usage_record` that waits for the `token_count` of the same call.
-#[derive(Clone, Serialize, Deserialize)]
-struct HeldRecord {
-    response_id: String,
-    model: Option<String>,
-    counts: Counts,
-    at_ms: Option<u64>,
-    number: u64,
-    lead: Lead,
-    precedes_compaction: bool,
-}
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Rollout {
@@ -60,8 +36,7 @@ pub(super) struct Rollout {
     effort: Option<String>,
     tier: Option<String>,
     context_limit: Option<u64>,
-    /// The current turn last, each with its number of accepted counts.
-    turns: Vec<(Option<String>, u64)>,
+    turns: Turns,
     accepted_counts: u64,
     /// The running total moves with every real call, so a count with the same one is a repeat.
     previous_total: Option<Total>,
@@ -162,22 +137,8 @@ impl Rollout {
     }
 
     fn header(&mut self, header: &Payload<'_>, at_ms: Option<u64>) {
-        let Some(id) = header.id.owned() else { return };
-        let spawner =
-            header.source.get().and_then(|it| it.subagent.thread_spawn.parent_thread_id.get());
-        // In a subagent's header, `session_id` is the session at the top.
-        let root = header.source.get().and(header.session_id.get()).filter(|&root| root != id);
-        self.thread = Thread {
-            parent: spawner.or(header.parent_thread_id.get()).or(root).map(str::to_owned),
-            version: header.cli_version.owned(),
-            provider: header.model_provider.owned(),
-            branch: header.git.get().and_then(|git| git.branch.owned()),
-            // This is saved with the position, so the URL's credentials go now.
-            origin: header.git.get().and_then(|git| origin::identity(git.repository_url.get()?)),
-            is_fork: header.forked_from_id.get().is_some(),
-            id,
-        };
-        self.has_header = true;
+        let Some(thread) = Thread::of(header) else { return };
+        (self.thread, self.has_header) = (thread, true);
         // A thread that is reverted goes on in a new file.
         self.happenings.pending.events.insert_if(Event::Rewound, header.history_base.is_some());
         self.project = header.cwd.owned();
@@ -193,31 +154,17 @@ impl Rollout {
     }
 
     fn enter_turn(&mut self, id: &Text<'_>) {
-        let Some(id) = id.get() else { return };
-        // A migration invents these, and they repeat from file to file.
-        let id = Some(id).filter(|id| !id.starts_with("rollout-"));
-        let turn = match self.turns.iter().rposition(|(known, _)| known.as_deref() == id) {
-            Some(index) => self.turns.remove(index),
-            None => {
-                self.happenings.note(Event::TurnStarted);
-                (id.map(str::to_owned), 0)
-            }
-        };
-        if self.turns.len() == TURNS_KEPT {
-            self.turns.remove(0);
+        if id.get().is_some_and(|id| self.turns.enter(id)) {
+            self.happenings.note(Event::TurnStarted);
         }
-        self.turns.push(turn);
     }
 
     /// Whether the current line is a fork's copy of its parent's history. Ids carry the time at which
     /// they were made, so a turn that is older than the thread is the parent's. Old versions have no
     /// such ids, and there the burst of lines at the file's start is the copy.
     fn is_replay(&self) -> bool {
-        let began_before_thread = || {
-            let turn = self.turns.last()?.0.as_deref()?;
-            Some(uuid_v7_ms(turn)? < uuid_v7_ms(&self.thread.id)?)
-        };
-        self.thread.is_fork && began_before_thread().unwrap_or(self.burst_at_ms.is_some())
+        let is_parents = || self.turns.is_older_than(&self.thread);
+        self.thread.is_fork && is_parents().unwrap_or(self.burst_at_ms.is_some())
     }
 
     fn hold(
@@ -249,22 +196,7 @@ impl Rollout {
     /// Makes the held record a step by itself, since no count will follow it.
     fn release(&mut self, out: &mut Output) -> Result<(), Skip> {
         let Some(held) = self.held.take() else { return Ok(()) };
-        let draft = Draft {
-            key: self.record_key(&held),
-            // It has no turn to be named after, so its count wins if that comes after all.
-            rank: Rank { missing_facts: 1, ..Rank::default() },
-            order: held.number,
-            step_ref: format!("{}:request:response:{}", self.thread.id, held.response_id),
-            at_ms: held.at_ms,
-            kind: if held.precedes_compaction { CallKind::Summary } else { CallKind::Turn },
-            finished_at_ms: held.at_ms,
-            ..held.lead.into_draft()
-        };
-        self.call(draft, held.counts, held.model.as_deref(), out)
-    }
-
-    fn record_key(&self, held: &HeldRecord) -> u64 {
-        key(&[HARNESS, &self.thread.id, &held.response_id], &held.counts.in_and_out())
+        self.call(held.draft(&self.thread.id), held.counts, held.model.as_deref(), out)
     }
 
     /// A count has no id, but its running total names it. Its time does not, as a repeat has a later
@@ -304,13 +236,10 @@ impl Rollout {
         }
         // Replays are numbered too, since the contract's names count them.
         self.accepted_counts += 1;
-        let step_ref = match self.turns.last_mut() {
-            Some((Some(turn), accepted)) => {
-                *accepted += 1;
-                numbered(turn, &[*accepted])
-            }
-            _ => format!("{}:call:{}", self.thread.id, self.accepted_counts),
-        };
+        let step_ref = self
+            .turns
+            .next_step_ref()
+            .unwrap_or_else(|| format!("{}:call:{}", self.thread.id, self.accepted_counts));
         // A held record with other counts is a call of its own, which gets no count.
         let twin = self.held.take_if(|held| held.counts.in_and_out() == counts.in_and_out());
         self.release(out)?;
@@ -329,16 +258,23 @@ impl Rollout {
 
         // The record's key, so that a count that comes after the record was given up replaces it.
         let (key, replaces) = match &twin {
-            Some(twin) => (self.record_key(twin), None),
+            Some(twin) => (twin.key(&self.thread.id), None),
             None => {
                 // Stores of format 1 know the call by its number, which shifts if the file is cut.
                 let by_number = key(&[HARNESS, &self.thread.id, &step_ref], &[]);
                 (self.count_key(counts, total, at_ms), Some(by_number))
             }
         };
-        let draft = Draft { key, replaces, order: number, step_ref, at_ms, ..lead.into_draft() };
-        let draft = Draft { finished_at_ms: twin.as_ref().and_then(|twin| twin.at_ms), ..draft };
-        let draft = Draft { rate_limits: reported.limits, ..draft };
+        let draft = Draft {
+            key,
+            replaces,
+            order: number,
+            step_ref,
+            at_ms,
+            finished_at_ms: twin.as_ref().and_then(|twin| twin.at_ms),
+            rate_limits: reported.limits,
+            ..lead.into_draft()
+        };
         self.call(draft, counts, twin.as_ref().and_then(|twin| twin.model.as_deref()), out)
     }
 
@@ -389,11 +325,4 @@ impl Rollout {
         };
         out.call(Draft { labels, tokens: counts.tokens(), ..draft })
     }
-}
-
-/// The time in the first 48 bits of a version 7 UUID.
-fn uuid_v7_ms(id: &str) -> Option<u64> {
-    let is_v7 = id.len() == 36 && id.get(13..15) == Some("-7");
-    let part = |range| u64::from_str_radix(id.get(range).filter(|_| is_v7)?, 16).ok();
-    Some(part(0..8)? << 16 | part(9..13)?)
 }

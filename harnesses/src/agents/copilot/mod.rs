@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 
 use self::database::{USAGE_TABLE, UsageTable};
 use super::{Agent, Claim, Folder};
+use crate::input::Input;
 use crate::output::Output;
-use crate::{Home, ReadError, ReadOptions, Source, sqlite};
+use crate::{Home, ReadError, sqlite};
 
 const HARNESS: &str = "copilot";
 const DATABASE: &str = "session-store.db";
@@ -47,7 +48,7 @@ impl Agent for Copilot {
         2
     }
 
-    fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
-        sqlite::read(&source.path, UsageTable::default(), out)
+    fn read(&self, input: &Input, out: &mut Output) -> Result<(), ReadError> {
+        sqlite::read(input.path, UsageTable::default(), out)
     }
 }

@@ -7,12 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use super::{HARNESS, Lineage, STATE_FILE, Usage, WIRE_FILE, made_up_ref, tokens};
 use crate::agents::{Agent, Claim, Folder, path_with_digest};
+use crate::input::Input;
 use crate::json::{Document, List, Number, Object, Rare, Text, finder, head, member_value, quoted};
 use crate::lines::{self, LineReader};
 use crate::output::{Draft, Output, Skip};
 use crate::sighting::key;
 use crate::unknown_usage::NO_RULE;
-use crate::{Events, Home, Labels, Rank, ReadError, ReadOptions, Source, file};
+use crate::{Events, Home, Labels, Rank, ReadError, file};
 
 #[derive(Debug)]
 pub(in crate::agents) struct KimiCli;
@@ -43,8 +44,8 @@ impl Agent for KimiCli {
         3
     }
 
-    fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
-        let (folder, subagent) = locate(&source.path);
+    fn read(&self, input: &Input, out: &mut Output) -> Result<(), ReadError> {
+        let (folder, subagent) = locate(input.path);
         let lineage = lineage(folder);
         let wire = Wire {
             session: file::name(folder).to_owned(),
@@ -55,9 +56,9 @@ impl Agent for KimiCli {
             pending: Events::NONE,
             started_ms: None,
         };
-        lines::read(&source.path, wire, out)?;
+        lines::read(input.path, wire, out)?;
         if lineage == Lineage::Unknown {
-            out.expect_side_file(&source.path);
+            out.expect_side_file(input.path);
         }
         Ok(())
     }

@@ -7,12 +7,13 @@ use serde::{Deserialize, Serialize};
 use super::events::Happenings;
 use super::{Counts, HARNESS, Lineage, STATE_FILE, Usage, WIRE_FILE, made_up_ref, tokens};
 use crate::agents::{Agent, Claim, Folder};
+use crate::input::Input;
 use crate::json::{self, Document, Number, Object, Text, Time, finder, head, member_value, tail};
 use crate::lines::{self, LineReader};
 use crate::output::{Draft, Output, Skip};
 use crate::sighting::key;
 use crate::unknown_usage::NO_RULE;
-use crate::{CallKind, Events, Home, Labels, ReadError, ReadOptions, Source, file};
+use crate::{CallKind, Events, Home, Labels, ReadError, file};
 
 const MAIN_AGENT: &str = "main";
 const ALIASES_KEPT: usize = 16;
@@ -53,8 +54,8 @@ impl Agent for KimiCode {
         4
     }
 
-    fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
-        let (folder, agent) = locate(&source.path);
+    fn read(&self, input: &Input, out: &mut Output) -> Result<(), ReadError> {
+        let (folder, agent) = locate(input.path);
         let mut document = Document::read_or_empty(&folder.join(STATE_FILE));
         let state = document.parse::<State<'_>>().ok();
         let lineage = match &state {
@@ -69,9 +70,9 @@ impl Agent for KimiCode {
             lineage,
             ..Wire::default()
         };
-        lines::read(&source.path, wire, out)?;
+        lines::read(input.path, wire, out)?;
         if lineage == Lineage::Unknown {
-            out.expect_side_file(&source.path);
+            out.expect_side_file(input.path);
         }
         Ok(())
     }

@@ -10,8 +10,9 @@ use self::cold::ColdTranscript;
 use self::database::{EVENTS_TABLE, Transcripts};
 use self::transcript::Transcript;
 use super::{Agent, Claim, Folder, ends_in, pi, subfolders};
+use crate::input::Input;
 use crate::output::Output;
-use crate::{Home, ReadError, ReadOptions, Source, file, lines, sqlite};
+use crate::{Home, ReadError, file, lines, sqlite};
 
 const HARNESS: &str = pi::Product::OpenClaw.harness();
 const DATABASE: &str = "openclaw-agent.sqlite";
@@ -70,8 +71,8 @@ impl Agent for OpenClaw {
         pi::Pi.version()
     }
 
-    fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
-        let path = &source.path;
+    fn read(&self, input: &Input, out: &mut Output) -> Result<(), ReadError> {
+        let path = input.path;
         let transcript = Transcript::new(file::stem(path), None);
         if is_database(path) {
             sqlite::read(path, Transcripts::default(), out)

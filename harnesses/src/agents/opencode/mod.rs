@@ -11,8 +11,9 @@ use std::path::{Path, PathBuf};
 
 pub(super) use self::message::Product;
 use super::{Agent, Claim, Folder};
+use crate::input::Input;
 use crate::output::Output;
-use crate::{Home, ReadError, ReadOptions, Source, file, sqlite};
+use crate::{Home, ReadError, file, sqlite};
 
 const HARNESS: &str = Product::Opencode.harness();
 
@@ -64,8 +65,8 @@ impl Agent for Opencode {
         5
     }
 
-    fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
-        let path = &source.path;
+    fn read(&self, input: &Input, out: &mut Output) -> Result<(), ReadError> {
+        let path = input.path;
         let extension = path.extension().unwrap_or_default();
         if extension != "db" && path.is_file() && export::is_export_file(path)? {
             export::read(path, out)

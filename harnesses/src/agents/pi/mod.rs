@@ -12,9 +12,10 @@ pub(super) use self::record::Entry;
 pub(super) use self::session::{Product, Session};
 use super::{Agent, Claim, ends_in, subfolders};
 use crate::error::UnusablePlace;
+use crate::input::Input;
 use crate::json::{self, Document, Text};
 use crate::output::Output;
-use crate::{Home, ReadError, ReadOptions, Source, file, lines};
+use crate::{Home, ReadError, file, lines};
 
 const PI: &str = Product::Pi.harness();
 const OMP: &str = Product::Omp.harness();
@@ -68,12 +69,12 @@ impl Agent for Pi {
         4
     }
 
-    fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
-        let (stem, is_omp) = (file::stem(&source.path), source.harness == OMP);
-        let parent = is_omp.then(|| parent_session(&source.path)).flatten();
+    fn read(&self, input: &Input, out: &mut Output) -> Result<(), ReadError> {
+        let (stem, is_omp) = (file::stem(input.path), input.harness == OMP);
+        let parent = is_omp.then(|| parent_session(input.path)).flatten();
         let product = if is_omp { Product::Omp } else { Product::Pi };
         lines::read(
-            &source.path,
+            input.path,
             Session::new(product, id_in_name(stem).unwrap_or(stem), parent),
             out,
         )

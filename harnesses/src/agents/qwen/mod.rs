@@ -9,9 +9,10 @@ use jsonc_parser::{JsonValue, ParseOptions};
 
 use self::chat::Chat;
 use super::{Agent, Claim, Folder, ends_in};
+use crate::input::Input;
 use crate::json::{self, Document};
 use crate::output::Output;
-use crate::{Home, ReadError, ReadOptions, Source, lines};
+use crate::{Home, ReadError, lines};
 
 const HARNESS: &str = "qwen";
 
@@ -46,8 +47,8 @@ impl Agent for Qwen {
         2
     }
 
-    fn read(&self, source: &Source, _: ReadOptions, out: &mut Output) -> Result<(), ReadError> {
-        lines::read(&source.path, Chat::default(), out)
+    fn read(&self, input: &Input, out: &mut Output) -> Result<(), ReadError> {
+        lines::read(input.path, Chat::default(), out)
     }
 }
 
