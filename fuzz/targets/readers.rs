@@ -1,59 +1,60 @@
-//! Every reader, on the same bytes, and the store behind them.
+//! Every reader, and the store behind them. The input's first line names a file below
+//! `harnesses/tests/cases`, and the rest takes its place. The case's other files stay, since several
+//! readers find a call only with its side files.
 #![no_main]
 
-use std::collections::{BTreeMap, HashSet};
+mod history;
+
+use std::collections::HashMap;
 use std::fs;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use stepfeed_contract::check_row;
-use stepfeed_feed::{Error, Feed};
+use libfuzzer_sys::Corpus;
+use stepfeed_feed::Feed;
 use stepfeed_harnesses::{Home, ReadOptions, Stores};
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
 const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../harnesses/tests/cases");
 
-/// One file of each kind in the tests' stores, so that a new agent's case brings its reader here.
-fn places() -> Vec<PathBuf> {
-    let mut places = BTreeMap::new();
-    for entry in WalkDir::new(CASES).min_depth(3).sort_by_file_name() {
-        let path = entry.unwrap().into_path();
-        let below_home: PathBuf = path.strip_prefix(CASES).unwrap().iter().skip(2).collect();
-        // Ids and dates have digits, and a kind is what is left without them.
-        let text = below_home.to_str().unwrap();
-        let words = text.split_inclusive(['/', '.']).filter(|it| !it.contains(char::is_numeric));
-        if path.is_file() && !text.ends_with("-wal") {
-            places.entry(String::from_iter(words)).or_insert(below_home.clone());
-        }
-    }
-    places.into_values().collect()
+struct CaseFile {
+    home: PathBuf,
+    path: PathBuf,
+    contents: Vec<u8>,
 }
 
-static HOME: LazyLock<(TempDir, Vec<PathBuf>, Stores)> = LazyLock::new(|| {
-    let home = TempDir::new().unwrap();
-    let paths: Vec<_> = places().iter().map(|place| home.path().join(place)).collect();
-    paths.iter().for_each(|path| fs::create_dir_all(path.parent().unwrap()).unwrap());
-    let stores = Stores::discover(&Home::at(home.path()));
-    (home, paths, stores)
+/// A copy of the cases, and its files by name.
+static COPY: LazyLock<(TempDir, HashMap<Vec<u8>, CaseFile>)> = LazyLock::new(|| {
+    let (folder, mut files) = (TempDir::new().unwrap(), HashMap::new());
+    let entries = WalkDir::new(CASES).min_depth(3).into_iter().map(Result::unwrap);
+    for entry in entries.filter(|it| it.file_type().is_file()) {
+        let name = entry.path().strip_prefix(CASES).unwrap();
+        let home = folder.path().join(PathBuf::from_iter(name.iter().take(2)));
+        let (path, contents) = (folder.path().join(name), fs::read(entry.path()).unwrap());
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, &contents).unwrap();
+        files.insert(name.to_str().unwrap().into(), CaseFile { home, path, contents });
+    }
+    (folder, files)
 });
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let (_, paths, stores) = &*HOME;
-    let feed = Feed::in_memory().unwrap();
+libfuzzer_sys::fuzz_target!(|input: &[u8]| -> Corpus {
+    let mut parts = input.splitn(2, |&byte| byte == b'\n');
+    let (Some(file), Some(bytes)) = (parts.next().and_then(|it| COPY.1.get(it)), parts.next())
+    else {
+        return Corpus::Reject;
+    };
+    let (feed, stores) = (Feed::in_memory().unwrap(), Stores::discover(&Home::at(&file.home)));
     // Half first, so that resuming is tried too.
     for written in [&bytes[..bytes.len() / 2], bytes] {
-        paths.iter().for_each(|path| fs::write(path, written).unwrap());
+        fs::write(&file.path, written).unwrap();
         let options = ReadOptions { skip_unknown_kinds: true };
         feed.scan(stores.find(), options, |_| {}).unwrap();
     }
-    Stores::named(&paths[..1]).find();
+    Stores::named(std::slice::from_ref(&file.path)).find();
+    fs::write(&file.path, &file.contents).unwrap();
 
-    let mut identities = HashSet::new();
-    let check = |row| {
-        check_row(&row).unwrap();
-        assert!(identities.insert((row.harness, row.step_ref)));
-        Ok::<_, Error>(())
-    };
-    feed.for_each_row(|_| true, |_| true, check).unwrap();
+    history::check(&feed);
+    Corpus::Keep
 });
