@@ -47,14 +47,20 @@ pub(crate) fn leading_value<'a, T: Deserialize<'a>>(text: &'a [u8]) -> Option<(T
 }
 
 /// The text of the value of the first member that has this quoted name, however long it is.
-pub(crate) fn raw_member<'a>(line: &'a [u8], quoted_name: &Finder<'_>) -> Option<&'a str> {
-    Some(leading_value::<&RawValue>(member_value(line, quoted_name)?)?.0.get())
+pub(crate) fn raw_member<'a>(line: &'a [u8], quoted_name: &Finder<'_>) -> Option<&'a [u8]> {
+    let value = member_value(line, quoted_name)?;
+    match quoted(value) {
+        // Several times faster than a parser, which stops at every escape.
+        Some(content) => value.get(..content.len() + 2),
+        None => Some(leading_value::<&RawValue>(value)?.0.get().as_bytes()),
+    }
 }
 
-/// The content of the string that `text` starts with. It is for ids and kinds, which have no escapes.
+/// The content of the string that `text` starts with, with its escapes as they are.
 pub(crate) fn quoted(text: &[u8]) -> Option<&[u8]> {
     let inside = text.strip_prefix(b"\"")?;
-    inside.get(..memchr::memchr(b'"', inside)?)
+    let backslashes = |before: usize| inside[..before].iter().rev().take_while(|&&it| it == b'\\').count();
+    inside.get(..memchr::memchr_iter(b'"', inside).find(|&quote| backslashes(quote) % 2 == 0)?)
 }
 
 /// The rest of the line from the value of its last `type`. A tool that sorts members leaves a

@@ -73,7 +73,7 @@ impl Happenings {
             b"api-request" => _ = self.requests.request(line),
             b"api-request-shape" => _ = self.requests.shape(line),
             b"api-request-route" => {
-                let known = |name| raw_member(line, name).filter(|&it| it != "\"unrecorded\"");
+                let known = |name| raw_member(line, name).filter(|&it| it != b"\"unrecorded\"");
                 let has_moved = self.route.changes_to(known(finder!(r#""provider""#)));
                 self.pending.insert_if(Event::RouteChanged, has_moved);
                 let has_changed = self.credential.changes_to(known(finder!(r#""credential""#)));
@@ -92,7 +92,7 @@ impl Happenings {
             b"instructions" => self.pending |= Event::InstructionsChanged,
             b"cost-state" => self.pending |= Event::Resumed,
             // The agent makes this reply up, to close a turn that an exit cut short.
-            b"message" | b"assistant" if finder!(r#""<synthetic>""#).find(start).is_some() => {
+            b"message" | b"assistant" if finder!(r#""<synthetic>""#).find(head(start, 640)).is_some() => {
                 let is_closing = finder!(r#""No response requested.""#).find(line).is_some();
                 self.pending.insert_if(Event::Resumed, is_closing);
             }

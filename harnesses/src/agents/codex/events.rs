@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 
 use super::record::{Kinds, Payload};
 use crate::changes::{Latest, is_mcp};
-use crate::json::{Flag, Object, finder, parse_as_is, raw_member};
+use crate::json::{Flag, Object, finder, member_value, parse_as_is, raw_member};
 use crate::output::Draft;
 use crate::{Event, Events};
 
@@ -105,7 +105,8 @@ impl Happenings {
 
     /// A fork also copies its parent's header, but does so before its first call.
     fn header(&mut self, line: &[u8]) {
-        let instructions = raw_member(line, finder!(r#""base_instructions""#));
+        let instructions = member_value(line, finder!(r#""base_instructions""#))
+            .and_then(|it| raw_member(it, finder!(r#""text""#)));
         let has_changed = self.base_instructions.changes_to(instructions);
         self.pending.events.insert_if(Event::SystemChanged, has_changed);
     }

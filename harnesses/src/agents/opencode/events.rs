@@ -7,7 +7,7 @@ use crate::json::{self, List, Object, Text, Time};
 use crate::{Event, Events, Tokens};
 
 const INSTRUCTION_FILES: [&str; 3] = ["AGENTS.md", "CLAUDE.md", "CONTEXT.md"];
-/// A read that trails the last prompt by less than this has lost nothing worth a look at the parts.
+/// A read that trails the last prompt by less than this, or 4%, has lost nothing worth a look at the parts.
 const HARMLESS_LOSS: u64 = 2_048;
 
 const PROMPTS_KEPT: usize = 4;
@@ -74,7 +74,7 @@ impl LastCall {
         lead.events.insert_if(Event::FolderChanged, self.folder.changes_to(reply.folder));
 
         let loss = self.tokens.prompt().saturating_sub(reply.tokens.cache_read.unwrap_or(u64::MAX));
-        let is_worth_a_look = loss > HARMLESS_LOSS && !self.is_summary && !reply.is_summary;
+        let is_worth_a_look = loss > HARMLESS_LOSS.max(self.tokens.prompt() / 25) && !self.is_summary && !reply.is_summary;
         if let Some(parts) = parts.filter(|_| is_worth_a_look) {
             lead.events |= self.shown_by_parts(reply, parts);
             if reply.tokens.prompt() < self.tokens.prompt() {
