@@ -59,7 +59,8 @@ pub(crate) fn raw_member<'a>(line: &'a [u8], quoted_name: &Finder<'_>) -> Option
 /// The content of the string that `text` starts with, with its escapes as they are.
 pub(crate) fn quoted(text: &[u8]) -> Option<&[u8]> {
     let inside = text.strip_prefix(b"\"")?;
-    let backslashes = |before: usize| inside[..before].iter().rev().take_while(|&&it| it == b'\\').count();
+    let backslashes =
+        |before: usize| inside[..before].iter().rev().take_while(|&&it| it == b'\\').count();
     inside.get(..memchr::memchr_iter(b'"', inside).find(|&quote| backslashes(quote) % 2 == 0)?)
 }
 

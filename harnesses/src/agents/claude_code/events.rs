@@ -92,7 +92,9 @@ impl Happenings {
             b"instructions" => self.pending |= Event::InstructionsChanged,
             b"cost-state" => self.pending |= Event::Resumed,
             // The agent makes this reply up, to close a turn that an exit cut short.
-            b"message" | b"assistant" if finder!(r#""<synthetic>""#).find(head(start, 640)).is_some() => {
+            b"message" | b"assistant"
+                if finder!(r#""<synthetic>""#).find(head(start, 640)).is_some() =>
+            {
                 let is_closing = finder!(r#""No response requested.""#).find(line).is_some();
                 self.pending.insert_if(Event::Resumed, is_closing);
             }

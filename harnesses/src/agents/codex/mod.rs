@@ -44,7 +44,7 @@ impl Agent for Codex {
     }
 
     fn version(&self) -> u32 {
-        3
+        4
     }
 
     fn read(&self, input: &Input, out: &mut Output) -> Result<(), ReadError> {

@@ -74,7 +74,9 @@ impl LastCall {
         lead.events.insert_if(Event::FolderChanged, self.folder.changes_to(reply.folder));
 
         let loss = self.tokens.prompt().saturating_sub(reply.tokens.cache_read.unwrap_or(u64::MAX));
-        let is_worth_a_look = loss > HARMLESS_LOSS.max(self.tokens.prompt() / 25) && !self.is_summary && !reply.is_summary;
+        let is_worth_a_look = loss > HARMLESS_LOSS.max(self.tokens.prompt() / 25)
+            && !self.is_summary
+            && !reply.is_summary;
         if let Some(parts) = parts.filter(|_| is_worth_a_look) {
             lead.events |= self.shown_by_parts(reply, parts);
             if reply.tokens.prompt() < self.tokens.prompt() {
