@@ -123,7 +123,7 @@ const SCRIPTS: [Script; 9] = [
         ended_minutes_ago: 6 * DAY + 30,
         beats: &[
             Work(4), Idle(1), Work(4), Keep(STUB), Work(3), Idle(3), Forget, Work(2), Keep(STUB),
-            Work(3), Keep(STUB), Work(2), Idle(6), Forget, Work(2), Keep(STUB), Work(2),
+            Work(1), Keep(STUB), Work(4), Idle(6), Forget, Work(2), Keep(STUB), Work(2),
         ],
     },
 ];

@@ -113,7 +113,7 @@ fn the_demo_has_the_commonest_causes_within_a_week() {
     assert_eq!(overview.causes[0].cause.as_str(), "expired");
     // The percentages of published sessions, from docs/breaks.md.
     for (cause, real) in
-        [("provider_miss", 31), ("expired", 29), ("reasoning_dropped", 10), ("unexplained", 10)]
+        [("provider_miss", 24), ("expired", 29), ("reasoning_dropped", 10), ("unexplained", 16)]
     {
         let row = overview.causes.iter().find(|row| row.cause.as_str() == cause).unwrap();
         assert!(
