@@ -97,7 +97,7 @@ const SCRIPTS: [Script; 9] = [
         ],
     },
     Script {
-        names: ["gemini", "b1a6f457", "data-pipeline", "gemini-2.5-pro"],
+        names: ["gemini", "b1a6f457", "data-pipeline", "gemini-3.1-pro-preview"],
         reports: Reports::ReadsOnly,
         ended_minutes_ago: 4 * DAY + 130,
         beats: &[Work(17), Keep(0), Work(12), Keep(0), Work(5)],
