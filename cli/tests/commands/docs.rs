@@ -47,7 +47,7 @@ fn run(home: &Home, command: &str) -> String {
 }
 
 /// A line's words, less what moves with the clock: the sample always ends a minute ago. That is
-/// dates, times of day, countdowns, and the sum before `today`.
+/// dates, times of day, countdowns, and the part `| $1.00 today`.
 fn steady_words(line: &str) -> Vec<&str> {
     let is_made_of = |word: &str, marks: &str| {
         word.starts_with(|it: char| it.is_ascii_digit() || it == '~')
@@ -58,9 +58,8 @@ fn steady_words(line: &str) -> Vec<&str> {
         let is_moment = is_made_of(word, "-:") && word.contains(['-', ':']);
         let is_duration = is_made_of(word, "~") || ["h", "min", "s"].contains(&word);
         if word == "today" {
-            kept.pop();
-        }
-        if !(is_moment || is_duration && kept.last() == Some(&"in")) {
+            kept.truncate(kept.len().saturating_sub(2));
+        } else if !(is_moment || is_duration && kept.last() == Some(&"in")) {
             kept.push(word);
         }
     }
