@@ -9,8 +9,9 @@ use rusqlite::{Params, Row};
 use serde::{Deserialize, Serialize};
 
 use super::events::{LastCall, Parts};
-use super::message::{Layout, Message, Part, Product, Session, Stored};
+use super::message::{Layout, Stored};
 use super::own_cost::Subagents;
+use super::record::{Message, Part, Product, Session};
 use crate::ReadError;
 use crate::json::{self, finder};
 use crate::output::Output;

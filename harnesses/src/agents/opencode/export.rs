@@ -5,7 +5,8 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::events::LastCall;
-use super::message::{Layout, Message, Part, PartRecord, SessionRecord, Stored};
+use super::message::{Layout, Stored};
+use super::record::{Message, Part, PartRecord, SessionRecord};
 use crate::json::{self, Document, List, Object, finder};
 use crate::output::Output;
 use crate::{ReadError, file, sqlite};

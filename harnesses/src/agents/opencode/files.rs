@@ -4,7 +4,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::events::{LastCall, Parts};
-use super::message::{Layout, Message, Part, Session, SessionRecord, Stored};
+use super::message::{Layout, Stored};
+use super::record::{Message, Part, Session, SessionRecord};
 use crate::json::{Document, Time, finder, leading_value, member_value};
 use crate::output::Output;
 use crate::{ReadError, file};

@@ -1,15 +1,14 @@
 //! What an opencode message means, in every layout and version.
 
 use std::borrow::Borrow;
-use std::ops::RangeInclusive;
 
-use serde::{Deserialize, Serialize};
 use stepfeed_contract::Tokens;
 
 use super::events::{LastCall, Lead, Parts, Reply};
+use super::record::{Message, Part, Product, Session, Usage};
 use crate::agents::{ABANDONED_AFTER_MS, release};
-use crate::json::{Count, Flag, Number, Object, Text, Time};
-use crate::output::{Draft, Output, Skip};
+use crate::json::{Count, Number};
+use crate::output::{Draft, Output, Skip, is_used};
 use crate::sighting::key;
 use crate::unknown_usage::NO_RULE;
 use crate::{CallKind, Labels, Likeness, Rank, file};
@@ -19,23 +18,6 @@ const FIRST_WITH_NET_OUTPUT: [u32; 3] = [1, 3, 16];
 /// These left Anthropic's cached tokens inside `input`.
 const WITH_GROSS_ANTHROPIC_INPUT: [[u32; 3]; 2] = [[1, 3, 4], [1, 3, 5]];
 
-/// Who wrote a message.
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) enum Product {
-    #[default]
-    Opencode,
-    Kilo,
-}
-
-impl Product {
-    pub(crate) const fn harness(self) -> &'static str {
-        match self {
-            Self::Opencode => "opencode",
-            Self::Kilo => "kilo",
-        }
-    }
-}
-
 /// Each upgrade copies the layout before it. They are listed from the most faithful.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Layout {
@@ -44,157 +26,6 @@ pub(super) enum Layout {
     ProjectFiles,
     SecondTables,
     Export,
-}
-
-#[derive(Default)]
-pub(super) struct Session {
-    pub product: Product,
-    pub id: String,
-    /// The version that created it.
-    pub version: Option<String>,
-    pub created_ms: Option<u64>,
-    pub directory: Option<String>,
-    pub parent: Option<String>,
-}
-
-/// A session, as its own file and an export describe it.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct SessionRecord<'a> {
-    #[serde(borrow)]
-    id: Text<'a>,
-    version: Text<'a>,
-    time: Object<Times<'a>>,
-    directory: Text<'a>,
-    #[serde(rename = "parentID")]
-    parent_id: Text<'a>,
-}
-
-impl SessionRecord<'_> {
-    pub(super) fn session(&self, known_id: Option<&str>) -> Session {
-        Session {
-            product: Product::Opencode,
-            id: known_id.or(self.id.get()).unwrap_or_default().to_owned(),
-            version: self.version.owned(),
-            created_ms: self.time.created.ms(),
-            directory: self.directory.owned(),
-            parent: self.parent_id.owned(),
-        }
-    }
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct Message<'a> {
-    #[serde(borrow)]
-    pub id: Text<'a>,
-    #[serde(rename = "sessionID")]
-    pub session_id: Text<'a>,
-    role: Text<'a>,
-    #[serde(rename = "parentID")]
-    parent_id: Text<'a>,
-    agent: Text<'a>,
-    /// The agent, in old versions.
-    mode: Text<'a>,
-    time: Object<Times<'a>>,
-    #[serde(rename = "providerID")]
-    provider_id: Text<'a>,
-    #[serde(rename = "modelID")]
-    model_id: Text<'a>,
-    variant: Text<'a>,
-    model: Object<Model<'a>>,
-    finish: Text<'a>,
-    status: Text<'a>,
-    summary: Flag,
-    path: Object<Paths<'a>>,
-    tokens: Object<Usage>,
-    pub cost: Number,
-}
-
-impl Message<'_> {
-    /// From the request until its tools had ended.
-    pub(super) fn span_ms(&self) -> RangeInclusive<u64> {
-        self.time.created.ms().unwrap_or(0)..=self.time.completed.ms().unwrap_or(u64::MAX)
-    }
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Times<'a> {
-    #[serde(borrow)]
-    created: Time<'a>,
-    streamed: Time<'a>,
-    completed: Time<'a>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Model<'a> {
-    #[serde(borrow)]
-    id: Text<'a>,
-    #[serde(rename = "providerID")]
-    provider_id: Text<'a>,
-    variant: Text<'a>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Paths<'a> {
-    #[serde(borrow)]
-    root: Text<'a>,
-    cwd: Text<'a>,
-}
-
-#[derive(Clone, Copy, Default, Deserialize)]
-#[serde(default)]
-struct Cache {
-    read: Count,
-    write: Count,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct Usage {
-    input: Count,
-    output: Count,
-    reasoning: Count,
-    total: Number,
-    cache: Object<Cache>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct PartRecord<'a> {
-    #[serde(borrow)]
-    id: Text<'a>,
-    r#type: Text<'a>,
-    tokens: Object<Usage>,
-    cost: Number,
-}
-
-/// One call of a message that spans a whole turn, as they did in version 0.5.
-pub(super) struct Part<Counts = Usage> {
-    id: String,
-    usage: Counts,
-    pub cost: Number,
-}
-
-impl Part {
-    /// `None` unless the part is the end of a call.
-    pub(super) fn parse(id: &str, json: &[u8]) -> Option<Self> {
-        crate::json::finder!(r#""step-finish""#).find(json)?;
-        let mut spare = crate::json::Spare::default();
-        let part: PartRecord<'_> = crate::json::parse(crate::json::trim(json), &mut spare).ok()?;
-        let usage = part.tokens.into_inner().filter(|_| part.r#type.is("step-finish"))?;
-        Some(Self { id: id.to_owned(), usage, cost: part.cost })
-    }
-}
-
-impl<'a> Part<&'a Usage> {
-    pub(super) fn of(part: &'a PartRecord<'_>) -> Option<Self> {
-        let usage = part.tokens.get().filter(|_| part.r#type.is("step-finish"))?;
-        Some(Self { id: part.id.owned().unwrap_or_default(), usage, cost: part.cost })
-    }
 }
 
 /// A message, and what its layout knows about it.
@@ -227,9 +58,7 @@ impl Stored<'_> {
         if self.kind.or(message.role.get()) == Some("user") {
             last.prompt(self.id);
         }
-        let Some(tokens) =
-            message.tokens.get().map(|it| self.tokens(it)).filter(crate::output::is_used)
-        else {
+        let Some(tokens) = message.tokens.get().map(|it| self.tokens(it)).filter(is_used) else {
             return Lead::default();
         };
         let reply = Reply {
@@ -260,11 +89,11 @@ impl Stored<'_> {
         let is_call = matches!(self.kind.or(message.role.get()), Some("assistant" | "compaction"));
         let Some(usage) = message.tokens.get() else { return Ok(()) };
         if !is_call {
-            return if crate::output::is_used(&self.tokens(usage)) { Err(NO_RULE) } else { Ok(()) };
+            return if is_used(&self.tokens(usage)) { Err(NO_RULE) } else { Ok(()) };
         }
         let abandoned_at_ms = self.updated_ms.saturating_add(ABANDONED_AFTER_MS);
         if self.is_open() && file::now_ms() < abandoned_at_ms {
-            if crate::output::is_used(&self.tokens(usage)) {
+            if is_used(&self.tokens(usage)) {
                 out.revisit_at(abandoned_at_ms);
             }
             return Ok(());

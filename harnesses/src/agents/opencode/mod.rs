@@ -6,10 +6,11 @@ mod export;
 mod files;
 mod message;
 mod own_cost;
+mod record;
 
 use std::path::{Path, PathBuf};
 
-pub(super) use self::message::Product;
+pub(super) use self::record::Product;
 use super::{Agent, Claim, Folder};
 use crate::input::Input;
 use crate::output::Output;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
-use super::message::{Message, Part};
+use super::record::{Message, Part};
 use crate::sqlite::{Snapshot, Table, whole};
 
 pub(super) struct Subagents<'a> {
