@@ -132,3 +132,15 @@ pub(crate) fn usage_error(message: impl Display) -> anyhow::Error {
     let message = format!("{message}\n\nFor more information, try '--help'.\n");
     clap::Error::raw(ErrorKind::ValueValidation, message).into()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_a_shell_leaves_of_dollars_is_refused() {
+        assert_eq!(["2.50", " $2.5"].map(dollars), [Ok(Usd::from_dollars(2.5)); 2]);
+        // The first is an unquoted `$2.50`.
+        assert!([".50", "inf", "-1", "5%"].map(dollars).iter().all(Result::is_err));
+    }
+}

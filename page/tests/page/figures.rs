@@ -135,6 +135,13 @@ fn a_warm_cache_is_at_the_top_until_it_goes_cold() {
 }
 
 #[test]
+fn a_lifetime_that_was_asked_for_counts_down_exactly() {
+    let call = labelled(step("s", NOW_MS, 0, 100_000), |it| it.cache_ttl_ms = Some(1_200_000));
+    let now = text(section(&Served::new([call]).page("/"), "now"));
+    assert!(now.contains("Warm for 20 min"), "{now}");
+}
+
+#[test]
 fn years_of_history_have_every_day_and_an_axis_with_years() {
     let served =
         Served::new((0..1_000).map(|day| step(&day.to_string(), NOW_MS - day * DAY_MS, 0, 9_000)));
