@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use stepfeed_call::limits::MAX_TEXT_BYTES;
 use stepfeed_contract::Tokens;
 
 use super::{Agent, Claim, Folder, ends_in, path_with_digest};
@@ -286,14 +287,15 @@ fn project_files(folder: &Path) -> [PathBuf; 2] {
 /// The project that a folder below `tmp` stands for.
 fn project(folder: &Path) -> Option<String> {
     let [note, list] = project_files(folder);
+    let is_path = |text: &&str| (1..=MAX_TEXT_BYTES).contains(&text.len());
     let noted = Document::read_or_empty(&note);
     if let Ok(path) = str::from_utf8(trim(noted.bytes()))
-        && !path.is_empty()
+        && is_path(&path)
     {
         return Some(path.to_owned());
     }
     let mut list = Document::read_or_empty(&list);
     let Projects { projects } = list.parse().ok()?;
-    let paths = projects.keys().map(String::as_str);
+    let paths = projects.keys().map(String::as_str).filter(is_path);
     path_with_digest(file::name(folder), paths, |path| Sha256::digest(path))
 }

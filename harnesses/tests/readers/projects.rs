@@ -98,3 +98,16 @@ fn codex_gives_the_branch_and_the_origin_and_never_the_credentials() {
         sessions.positions().all(|(_, it)| !String::from_utf8_lossy(&it.state).contains("s3cret"))
     );
 }
+
+#[test]
+fn a_body_in_geminis_note_is_no_project() {
+    let chat = r#"{"sessionId": "s", "messages": [
+        {"id": "a", "type": "gemini", "timestamp": "2026-12-20T12:00:00Z", "tokens": {"input": 9}}]}"#;
+    for (note, expected) in [("/src/shop".to_owned(), Some("/src/shop")), ("x".repeat(1_025), None)]
+    {
+        let home = Scratch::new();
+        home.write(".gemini/tmp/p/chats/session-1.json", chat);
+        home.write(".gemini/tmp/p/.project_root", note);
+        assert_eq!(home.calls()[0].labels.project.as_deref(), expected);
+    }
+}
