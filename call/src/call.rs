@@ -88,12 +88,25 @@ impl CallKind {
 
 impl Call {
     /// A turn of which nothing more is known yet.
+    #[inline]
     pub fn new(step_ref: impl Into<String>, at_ms: u64, labels: impl Into<Arc<Labels>>) -> Self {
+        // `..Self::default()` would allocate labels for each call, only to drop them.
         Self {
             step_ref: step_ref.into(),
             occurred_at_ms: at_ms,
+            kind: CallKind::Turn,
             labels: labels.into(),
-            ..Self::default()
+            tokens: Tokens::default(),
+            request_body_len: None,
+            cost_usd: None,
+            after_compaction: false,
+            events: Events::default(),
+            message_id: None,
+            started_at_ms: None,
+            finished_at_ms: None,
+            sent_to_last_content_ms: None,
+            first_to_last_content_ms: None,
+            rate_limits: None,
         }
     }
 
@@ -134,7 +147,7 @@ impl Call {
             first_to_last_content_ms,
             rate_limits,
         } = other;
-        if self.labels != *labels {
+        if self.labels.may_learn_from(labels) {
             let mut filled = Labels::clone(&self.labels);
             filled.fill_from(labels);
             if filled != *self.labels {

@@ -45,7 +45,23 @@ macro_rules! labels {
             }
         }
 
+        impl PartialEq<Labels<&str>> for Labels {
+            #[inline]
+            fn eq(&self, other: &Labels<&str>) -> bool {
+                $(self.$text.as_deref() == other.$text &&)*
+                $(self.$value == other.$value &&)*
+                self.session == other.session && self.harness == other.harness
+            }
+        }
+
         impl Labels {
+            /// If not, `fill_from` would change nothing, and a copy is saved.
+            pub(crate) fn may_learn_from(&self, other: &Self) -> bool {
+                other.is_repository > self.is_repository || other.tags != self.tags
+                $(|| (self.$text.is_none() && other.$text.is_some()))*
+                $(|| (self.$value.is_none() && other.$value.is_some()))*
+            }
+
             pub(crate) fn fill_from(&mut self, other: &Self) {
                 // A worktree that has since been deleted no longer leads to its repository.
                 if other.is_repository > self.is_repository.or(Some(false)) {

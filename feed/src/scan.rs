@@ -22,6 +22,9 @@ const LONGEST_COMMIT_INTERVAL: Duration = Duration::from_secs(2);
 /// Sources are read largest first, in steps of this size, and otherwise in the order of their table.
 const SIZE_STEP_BYTES: u64 = 1 << 20;
 
+/// This many calls are about 1 MB in the store.
+const LARGE_IMPORT_CALLS: usize = 5_000;
+
 /// What a scan did.
 #[derive(Debug, Default)]
 #[non_exhaustive]
@@ -61,6 +64,7 @@ struct Import<'a> {
     readers: Vec<Reader>,
     options: ReadOptions,
     scan: Scan,
+    sightings: usize,
     progress: Progress,
     on_progress: &'a mut dyn FnMut(Progress),
     commit_interval: Duration,
@@ -91,6 +95,7 @@ impl Feed {
             readers: Vec::new(),
             options,
             scan: Scan { refused, ..Scan::default() },
+            sightings: 0,
             progress: Progress::default(),
             on_progress: &mut on_progress,
             commit_interval: self.first_commit_after,
@@ -108,6 +113,9 @@ impl Feed {
         };
         import.note_unread_files(is_complete, outcome.is_err());
         outcome?;
+        if import.sightings >= LARGE_IMPORT_CALLS {
+            self.database.checkpoint_in_background();
+        }
         import.scan.refused.sort_by(|left, right| left.path.cmp(&right.path));
         Ok(import.scan)
     }
@@ -245,6 +253,8 @@ impl<'a> Import<'a> {
         let Reading { sightings, position, .. } = reading;
         let (source, reader) = (&self.sources[index], &mut self.readers[index]);
         let (id, pass) = (sources::id(&source.path), position.pass);
+        self.sightings += sightings.len();
+        writer.prefetch(&sightings);
         for mut sighting in sightings {
             writer.tag(&mut sighting.call, Some(&source.path));
             let origin = Origin::Source { id, pass: pass.number };

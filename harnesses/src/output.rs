@@ -119,7 +119,8 @@ impl<'a> Output<'a> {
             .zip(draft.first_token_ms)
             .and_then(|(whole, waited)| (0.0..=whole).contains(&waited).then_some(whole - waited));
 
-        let labels = self.locator.locate(draft.labels, occurred_at_ms);
+        let mut labels = draft.labels;
+        self.locator.locate(&mut labels, occurred_at_ms);
         let call = Call {
             step_ref: draft.step_ref,
             occurred_at_ms,
@@ -265,8 +266,7 @@ impl<'a> Output<'a> {
 
 /// Neighbouring calls share one copy of equal labels.
 fn share(recent_labels: &mut Vec<Arc<Labels>>, labels: &Labels<&str>) -> Arc<Labels> {
-    let is_same = |recent: &&Arc<Labels>| recent.map(String::as_str) == *labels;
-    if let Some(recent) = recent_labels.iter().rfind(is_same) {
+    if let Some(recent) = recent_labels.iter().rfind(|recent| ***recent == *labels) {
         return Arc::clone(recent);
     }
     if recent_labels.len() == LABELS_KEPT {

@@ -121,7 +121,7 @@ pub enum SkipReason {
     /// The member of this name is negative, fractional or above ten billion.
     #[error("`{0}` is not a possible token count")]
     BadCount(&'static str),
-    /// `ts` is missing, negative, fractional or after the year 2999.
+    /// `ts` is missing, not above 0, fractional or after the year 2099.
     #[error("`ts` is not a possible time")]
     BadTime,
     /// An `api_req_finished` has no `api_req_started` left to pair with.

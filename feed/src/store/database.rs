@@ -8,16 +8,19 @@ use std::time::Duration;
 
 use rusqlite::{Connection, OpenFlags};
 
+use super::checkpoint::BackgroundCheckpoint;
 use super::transaction::{self, READ_WAIT, Waiting};
 use super::{formats, salvage};
 use crate::error::{Error, Result};
 
-/// The size to which the WAL is cut back after a large commit.
+/// The size from which a commit moves the WAL into the file, and to which it is then cut back.
 const WAL_BYTES_KEPT: u32 = 16 << 20;
 
 pub(crate) struct Database {
     /// `None` for a store in memory, whose one connection is all there is.
     path: Option<PathBuf>,
+    /// Before the connections, so that it has ended when the last of them closes and deletes the WAL.
+    checkpoint: BackgroundCheckpoint,
     idle: Mutex<Vec<Connection>>,
     /// Queues this process's writers, which SQLite would have poll for its lock.
     writing: Mutex<()>,
@@ -42,7 +45,8 @@ impl Database {
 
     fn new(mut db: Connection, path: Option<PathBuf>, waiting: Waiting) -> Result<Self> {
         let is_new = formats::prepare(&mut db, &waiting)?;
-        Ok(Self { path, idle: Mutex::new(vec![db]), writing: Mutex::default(), waiting, is_new })
+        let (idle, checkpoint) = (Mutex::new(vec![db]), BackgroundCheckpoint::default());
+        Ok(Self { path, checkpoint, idle, writing: Mutex::default(), waiting, is_new })
     }
 
     pub(crate) fn path(&self) -> Option<&Path> {
@@ -58,6 +62,13 @@ impl Database {
         self.connection(|db| transaction::write(db, &self.waiting, write))
     }
 
+    /// After a large commit, this saves most of the wait when the store is closed.
+    pub(crate) fn checkpoint_in_background(&self) {
+        if let Some(Ok(db)) = self.path().map(connect) {
+            self.checkpoint.start(db);
+        }
+    }
+
     /// Rewrites every page, so that none holds what was deleted. The old ones stay until the WAL
     /// has been emptied.
     pub(crate) fn vacuum(&self) -> Result<()> {
@@ -68,6 +79,7 @@ impl Database {
     /// Moves the WAL into the file and empties it. That fails while a reader is in the way.
     pub(crate) fn empty_wal(&self, limit: Duration) -> Result<()> {
         let _turn = lock(&self.writing);
+        self.checkpoint.wait();
         self.connection(|db| {
             let checkpoint = || db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |it| it.get(0));
             let waiting = self.waiting.shortened(limit);
@@ -78,6 +90,7 @@ impl Database {
     /// Replaces the file's content with all of its rows that can still be read.
     pub(crate) fn salvage(&self) -> Result<()> {
         let _turn = lock(&self.writing);
+        self.checkpoint.wait();
         self.connection(|db| salvage::rebuild(db, &self.waiting))
     }
 
@@ -118,6 +131,7 @@ fn configure(db: &Connection) -> Result<()> {
     db.busy_timeout(READ_WAIT)?;
     // With a WAL, a power cut can then lose the last commits but never the store.
     db.pragma_update(None, "synchronous", "NORMAL")?;
+    db.pragma_update(None, "wal_autocheckpoint", WAL_BYTES_KEPT / formats::PAGE_BYTES)?;
     Ok(db.pragma_update(None, "journal_size_limit", WAL_BYTES_KEPT)?)
 }
 

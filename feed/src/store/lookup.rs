@@ -42,6 +42,16 @@ impl Lookup {
         Self { buckets, is_new, spills_at: usize::MAX }
     }
 
+    /// Brings the entries near these hashes into the processor's cache, which the files being read
+    /// keep emptying. Here the waits for memory overlap, and in `get` they would come one by one.
+    pub(crate) fn prefetch(&self, hashes: &[u64]) {
+        let near = hashes.iter().filter_map(|&hash| {
+            let entries = &self.buckets[index(hash) as usize].as_ref()?.entries;
+            Some(entries.get(guess(entries, hash))? ^ entries.last()?)
+        });
+        std::hint::black_box(near.fold(0, u64::wrapping_add));
+    }
+
     /// The `nth` chunk that may hold the hash.
     pub(crate) fn get(
         &mut self,
@@ -164,13 +174,16 @@ fn load(db: &Connection, bucket: u32) -> Result<Vec<u64>> {
 }
 
 /// The index of the first entry that is not below `entry`.
-///
-/// Hashes are spread evenly, so a guess lands close, and touches less memory than a binary search.
 fn position(entries: &[u64], entry: u64) -> usize {
-    let guess = ((u128::from(entry) * entries.len() as u128) >> 64) as usize;
+    let guess = guess(entries, entry);
     let (before, after) = entries.split_at(guess);
     let above = before.iter().rev().take_while(|&&other| other >= entry).count();
     guess - above + after.iter().take_while(|&&other| other < entry).count()
+}
+
+/// Hashes are spread evenly, so this lands close, and touches less memory than a binary search.
+fn guess(entries: &[u64], entry: u64) -> usize {
+    ((u128::from(entry) * entries.len() as u128) >> 64) as usize
 }
 
 fn entry(hash: u64, chunk: ChunkId) -> u64 {

@@ -6,6 +6,7 @@
 mod blob;
 mod bloom;
 pub(crate) mod changes;
+mod checkpoint;
 pub(crate) mod chunks;
 mod codec;
 pub(crate) mod database;

@@ -74,6 +74,12 @@ impl<'a> Writer<'a> {
         &mut self.workspace.meta
     }
 
+    /// Makes adding these sightings faster.
+    pub(crate) fn prefetch(&self, sightings: &[Sighting]) {
+        let hashes = Vec::from_iter(sightings.iter().map(|it| [it.key, name_hash(&it.call)]));
+        self.workspace.lookup.prefetch(hashes.as_flattened());
+    }
+
     /// Adds a call that has no source, and so no key but its name.
     pub(crate) fn add_by_name(&mut self, mut call: Call, order: u64, origin: Origin) -> Result<()> {
         self.tag(&mut call, None);

@@ -216,7 +216,9 @@ impl<'a> Workspace<'a> {
 
         let id = head.id;
         if id == new_id {
-            self.new_chunk(Vec::with_capacity(CHUNK_CALLS / 4))?;
+            // Most sessions are short, but one that has filled a chunk may well fill the next.
+            let room = if index == 0 { CHUNK_CALLS / 4 } else { CHUNK_CALLS };
+            self.new_chunk(Vec::with_capacity(room))?;
         }
         for hash in record.hashes() {
             self.lookup.insert(self.db, hash, id)?;

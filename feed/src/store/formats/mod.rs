@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 /// "stfd", in the file's header.
 const APPLICATION_ID: i32 = 0x7374_6664;
 /// Twice the default, which halves the writes of an import and costs a single new step little.
-const PAGE_BYTES: u32 = 8_192;
+pub(super) const PAGE_BYTES: u32 = 8_192;
 
 /// Does a part of a migration, short enough for a process that is killed several times a second.
 /// It gets `None` at first, and then what it last returned, until it returns `None`.
