@@ -23,7 +23,7 @@ const TURNS_KEPT: usize = 64;
 const FIRST_WITH_RUNNING_NOTES: Release = [2, 1, 100];
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Happenings {
+pub(super) struct EventTracker {
     pub requests: Requests,
     pending: Events,
     last_response: Latest,
@@ -53,7 +53,7 @@ fn kind_of<'a>(line: &'a [u8], start: &'a [u8]) -> Option<(&'a [u8], &'a [u8])> 
     Some((quoted(rest)?, rest))
 }
 
-impl Happenings {
+impl EventTracker {
     pub(super) fn look_at(&mut self, line: &[u8]) {
         let start = head(line, HEAD_BYTES);
         let Some((kind, rest)) = kind_of(line, start) else { return };

@@ -7,7 +7,7 @@ use stepfeed_call::RateLimits;
 
 use super::HARNESS;
 use super::estimate::Block;
-use super::events::Happenings;
+use super::events::EventTracker;
 use super::places::starting_folder;
 use super::record::{Record, Response, Usage};
 use super::refusal::{full_window, notice_text};
@@ -39,7 +39,7 @@ pub(super) struct Transcript {
     /// The model of the side call whose answer comes next.
     sent_model: Option<String>,
     after_compaction: bool,
-    happenings: Happenings,
+    tracker: EventTracker,
     /// For version 1.0's subagents: the hash of a record's uuid, and the uuid of its chain's root.
     chains: VecDeque<(u64, String)>,
     /// The text of the current line, if it is a notice. It is never saved.
@@ -55,7 +55,7 @@ impl LineReader for Transcript {
             && member_value(head(line, 1_024), finder!(r#""isSidechain""#))
                 .is_some_and(|value| value.starts_with(b"true"));
         if !may_be_a_chain_link {
-            self.happenings.look_at(line);
+            self.tracker.look_at(line);
         }
         self.first_timestamp.is_none()
             || self.folder.is_none() && finder!(r#""cwd""#).find(line).is_some()
@@ -211,9 +211,9 @@ impl Transcript {
 
         // Subagents that share their parent's file have no events of their own.
         let is_files_own = subagent.is_none() || self.stem.starts_with("agent-");
-        let events = if is_files_own { self.happenings.response(record) } else { Events::NONE };
+        let events = if is_files_own { self.tracker.response(record) } else { Events::NONE };
         let (started_at_ms, shape) =
-            self.happenings.requests.last_call().filter(|_| is_files_own).unwrap_or_default();
+            self.tracker.requests.last_call().filter(|_| is_files_own).unwrap_or_default();
 
         let (main, own, rank) = self.owner(record, subagent, at_ms, number);
         let session = own.as_deref().unwrap_or(main);

@@ -40,13 +40,13 @@ struct State<'a> {
 
 /// What led up to a call.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub(super) struct Lead {
+pub(super) struct BeforeCall {
     pub events: Events,
     pub after_compaction: bool,
     pub started_ms: Option<u64>,
 }
 
-impl Lead {
+impl BeforeCall {
     pub(super) fn into_draft<'a>(self) -> Draft<'a> {
         let Self { events, after_compaction, started_ms } = self;
         Draft { events, after_compaction, started_at_ms: started_ms, ..Draft::default() }
@@ -54,14 +54,14 @@ impl Lead {
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Happenings {
-    pub pending: Lead,
+pub(super) struct EventTracker {
+    pub pending: BeforeCall,
     world: [Latest; 6],
     context: [Latest; 6],
     base_instructions: Latest,
 }
 
-impl Happenings {
+impl EventTracker {
     pub(super) fn note(&mut self, event: Event) {
         self.pending.events |= event;
     }

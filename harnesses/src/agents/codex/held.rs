@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::HARNESS;
-use super::events::Lead;
+use super::events::BeforeCall;
 use super::record::Counts;
 use crate::output::Draft;
 use crate::sighting::key;
@@ -17,7 +17,7 @@ pub(super) struct HeldRecord {
     pub counts: Counts,
     pub at_ms: Option<u64>,
     pub number: u64,
-    pub lead: Lead,
+    pub before_call: BeforeCall,
     pub precedes_compaction: bool,
 }
 
@@ -37,7 +37,7 @@ impl HeldRecord {
             at_ms: self.at_ms,
             kind: if self.precedes_compaction { CallKind::Summary } else { CallKind::Turn },
             finished_at_ms: self.at_ms,
-            ..self.lead.into_draft()
+            ..self.before_call.into_draft()
         }
     }
 }

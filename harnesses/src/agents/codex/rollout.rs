@@ -7,7 +7,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::HARNESS;
-use super::events::Happenings;
+use super::events::EventTracker;
 use super::held::HeldRecord;
 use super::limits::{LastReport, Reported};
 use super::record::{Counts, Info, Kinds, Payload, Record, Usage, token_count};
@@ -49,7 +49,7 @@ pub(super) struct Rollout {
     held: Option<HeldRecord>,
     #[serde(skip)]
     last_report: LastReport,
-    happenings: Happenings,
+    tracker: EventTracker,
 }
 
 impl LineReader for Rollout {
@@ -57,7 +57,7 @@ impl LineReader for Rollout {
 
     fn wants(&mut self, line: &[u8]) -> bool {
         let kinds = Kinds::of(line);
-        self.happenings.look_at(line, kinds);
+        self.tracker.look_at(line, kinds);
         self.burst_at_ms.is_some() || !kinds.is_bulk(line)
     }
 
@@ -70,26 +70,26 @@ impl LineReader for Rollout {
                 payload.model.update(&mut self.model);
                 self.project = self.project.take().or_else(|| payload.cwd.owned());
                 self.effort = payload.effort.owned();
-                self.happenings.turn_context(payload);
+                self.tracker.turn_context(payload);
                 self.enter_turn(&payload.turn_id);
             }
             (Some("token_usage_record"), _) => return self.hold(payload, at_ms, number, out),
             (Some("compacted"), _) => {
                 // A compaction on the server leaves a record, and no count.
                 self.held.iter_mut().for_each(|held| held.precedes_compaction = true);
-                self.happenings.pending.after_compaction = true;
+                self.tracker.pending.after_compaction = true;
             }
             (Some("event_msg"), Some("token_count")) => {
                 let reported = payload.rate_limits.get().map(|report| report.at(at_ms));
                 return self.count(&payload.info, reported.unwrap_or_default(), at_ms, number, out);
             }
             (Some("event_msg"), Some("task_started")) => {
-                self.happenings.note(Event::TurnStarted);
-                self.happenings.pending.started_ms = at_ms;
+                self.tracker.note(Event::TurnStarted);
+                self.tracker.pending.started_ms = at_ms;
                 self.enter_turn(&payload.turn_id);
             }
             (Some("event_msg"), Some("task_complete" | "turn_aborted")) => {
-                self.happenings.pending.started_ms = None;
+                self.tracker.pending.started_ms = None;
                 self.release(out)?;
             }
             (Some("event_msg"), Some("thread_settings_applied")) => {
@@ -140,7 +140,7 @@ impl Rollout {
         let Some(thread) = Thread::of(header) else { return };
         (self.thread, self.has_header) = (thread, true);
         // A thread that is reverted goes on in a new file.
-        self.happenings.pending.events.insert_if(Event::Rewound, header.history_base.is_some());
+        self.tracker.pending.events.insert_if(Event::Rewound, header.history_base.is_some());
         self.project = header.cwd.owned();
         self.burst_at_ms = at_ms.filter(|_| self.thread.is_fork);
         self.may_repeat_parent = header.history_base.is_some()
@@ -155,7 +155,7 @@ impl Rollout {
 
     fn enter_turn(&mut self, id: &Text<'_>) {
         if id.get().is_some_and(|id| self.turns.enter(id)) {
-            self.happenings.note(Event::TurnStarted);
+            self.tracker.note(Event::TurnStarted);
         }
     }
 
@@ -187,7 +187,7 @@ impl Rollout {
             counts: Counts::from(&*record.usage),
             at_ms,
             number,
-            lead: std::mem::take(&mut self.happenings.pending),
+            before_call: std::mem::take(&mut self.tracker.pending),
             precedes_compaction: false,
         });
         released
@@ -244,13 +244,13 @@ impl Rollout {
         let twin = self.held.take_if(|held| held.counts.in_and_out() == counts.in_and_out());
         self.release(out)?;
         self.context_limit = info.model_context_window.positive().or(self.context_limit);
-        let lead = match &twin {
+        let before_call = match &twin {
             Some(twin) => {
                 // This count was written once the tools had run, just before the next request.
-                self.happenings.pending.started_ms = at_ms;
-                twin.lead
+                self.tracker.pending.started_ms = at_ms;
+                twin.before_call
             }
-            None => std::mem::take(&mut self.happenings.pending),
+            None => std::mem::take(&mut self.tracker.pending),
         };
         if self.is_replay() {
             return Ok(());
@@ -273,7 +273,7 @@ impl Rollout {
             at_ms,
             finished_at_ms: twin.as_ref().and_then(|twin| twin.at_ms),
             rate_limits: reported.limits,
-            ..lead.into_draft()
+            ..before_call.into_draft()
         };
         self.call(draft, counts, twin.as_ref().and_then(|twin| twin.model.as_deref()), out)
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::events::Happenings;
+use super::events::EventTracker;
 use super::{Counts, HARNESS, Lineage, STATE_FILE, Usage, WIRE_FILE, made_up_ref, tokens};
 use crate::agents::{Agent, Claim, Folder};
 use crate::input::Input;
@@ -175,7 +175,7 @@ struct Wire {
     unpaired_end: Option<Ended>,
     /// The user's names for models, each with the model that it last stood for.
     aliases: Vec<(String, String)>,
-    happenings: Happenings,
+    tracker: EventTracker,
     is_compacting: bool,
     after_compaction: bool,
 }
@@ -187,7 +187,7 @@ impl LineReader for Wire {
         const MARKS: [&[u8]; 4] =
             [b"\"usage", b"\"full_compaction", b"\"context.apply_compaction", b"\"forked"];
         let kind = member_value(head(line, 128), finder!(r#""type""#));
-        self.happenings.look_at(line);
+        self.tracker.look_at(line);
         // This finds a `step.end`, and a record that is glued to a torn one. Both are short.
         kind.is_none_or(|kind| MARKS.iter().any(|mark| kind.starts_with(mark)))
             || finder!(r#""usage""#).find(tail(line, 2_048)).is_some()
@@ -224,9 +224,7 @@ impl Wire {
         let side = scope.filter(|_| !is_summary).map(str::to_owned);
         let (at_ms, counts) = (record.time.ms(), record.usage.counts());
         let (events, started_ms) = match scope {
-            None => {
-                (std::mem::take(&mut self.happenings.pending), self.happenings.started_ms.take())
-            }
+            None => (std::mem::take(&mut self.tracker.pending), self.tracker.started_ms.take()),
             Some(_) => (Events::NONE, None),
         };
         let used = Used {
@@ -295,7 +293,7 @@ impl Wire {
                 parent_session: side.as_ref().map(|_| own).or(subagent.as_ref().map(|_| main)),
                 project: self.project.as_deref(),
                 model: model.map(String::as_str),
-                effort: self.happenings.effort.as_deref().filter(|_| side.is_none()),
+                effort: self.tracker.effort.as_deref().filter(|_| side.is_none()),
                 finish: ended.and_then(|ended| ended.finish.as_deref()),
                 ..Labels::default()
             },

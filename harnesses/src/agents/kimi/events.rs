@@ -10,7 +10,7 @@ use crate::json::{
 use crate::{Event, Events};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Happenings {
+pub(super) struct EventTracker {
     pub pending: Events,
     pub started_ms: Option<u64>,
     pub effort: Option<String>,
@@ -23,7 +23,7 @@ pub(super) struct Happenings {
     skills: Latest,
 }
 
-impl Happenings {
+impl EventTracker {
     /// The long lines hold tools and system prompts, whose digests need their text whole, so no line
     /// is parsed.
     pub(super) fn look_at(&mut self, line: &[u8]) {

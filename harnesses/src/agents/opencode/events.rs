@@ -36,7 +36,7 @@ pub(super) struct Reply<'a> {
 
 /// What led up to a call.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Lead {
+pub(super) struct BeforeCall {
     pub events: Events,
     pub after_compaction: bool,
 }
@@ -63,33 +63,33 @@ impl LastCall {
     }
 
     /// Moves on to the next call, and gives what led up to it.
-    pub(super) fn advance(&mut self, reply: &Reply<'_>, parts: Option<&dyn Parts>) -> Lead {
-        let mut lead = Lead::default();
+    pub(super) fn advance(&mut self, reply: &Reply<'_>, parts: Option<&dyn Parts>) -> BeforeCall {
+        let mut before_call = BeforeCall::default();
         let is_new_turn = self.turn.changes_to(reply.turn) || !self.prompts.is_empty();
-        lead.events.insert_if(Event::TurnStarted, is_new_turn || self.id.is_empty());
+        before_call.events.insert_if(Event::TurnStarted, is_new_turn || self.id.is_empty());
         // A summary is written by an agent of its own.
         let agent = reply.agent.filter(|_| !reply.is_summary);
-        lead.events.insert_if(Event::ModeChanged, self.agent.changes_to(agent));
-        lead.events.insert_if(Event::Planning, agent == Some("plan"));
-        lead.events.insert_if(Event::FolderChanged, self.folder.changes_to(reply.folder));
+        before_call.events.insert_if(Event::ModeChanged, self.agent.changes_to(agent));
+        before_call.events.insert_if(Event::Planning, agent == Some("plan"));
+        before_call.events.insert_if(Event::FolderChanged, self.folder.changes_to(reply.folder));
 
         let loss = self.tokens.prompt().saturating_sub(reply.tokens.cache_read.unwrap_or(u64::MAX));
         let is_worth_a_look = loss > HARMLESS_LOSS.max(self.tokens.prompt() / 25)
             && !self.is_summary
             && !reply.is_summary;
         if let Some(parts) = parts.filter(|_| is_worth_a_look) {
-            lead.events |= self.shown_by_parts(reply, parts);
+            before_call.events |= self.shown_by_parts(reply, parts);
             if reply.tokens.prompt() < self.tokens.prompt() {
-                lead.after_compaction = self.asked_for_summary(parts);
-                let is_pruned = !lead.after_compaction && self.was_pruned(reply, parts);
-                lead.events.insert_if(Event::HistoryPruned, is_pruned);
+                before_call.after_compaction = self.asked_for_summary(parts);
+                let is_pruned = !before_call.after_compaction && self.was_pruned(reply, parts);
+                before_call.events.insert_if(Event::HistoryPruned, is_pruned);
             }
         }
         self.prompts.clear();
         reply.id.clone_into(&mut self.id);
         (self.created_ms, self.tokens, self.is_summary) =
             (reply.created_ms, reply.tokens, reply.is_summary);
-        lead
+        before_call
     }
 
     /// A compaction shows here even if its summary call left no counts.

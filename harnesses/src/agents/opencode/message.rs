@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 
 use stepfeed_contract::Tokens;
 
-use super::events::{LastCall, Lead, Parts, Reply};
+use super::events::{BeforeCall, LastCall, Parts, Reply};
 use super::record::{Message, Part, Product, Session, Usage};
 use crate::agents::{ABANDONED_AFTER_MS, release};
 use crate::json::{Count, Number};
@@ -53,13 +53,13 @@ impl Stored<'_> {
     }
 
     /// Moves a session on past this message, and gives what led up to it if it is a call.
-    pub(super) fn follow(&self, last: &mut LastCall, parts: Option<&dyn Parts>) -> Lead {
+    pub(super) fn follow(&self, last: &mut LastCall, parts: Option<&dyn Parts>) -> BeforeCall {
         let message = self.message;
         if self.kind.or(message.role.get()) == Some("user") {
             last.prompt(self.id);
         }
         let Some(tokens) = message.tokens.get().map(|it| self.tokens(it)).filter(is_used) else {
-            return Lead::default();
+            return BeforeCall::default();
         };
         let reply = Reply {
             session: &self.session.id,
@@ -81,7 +81,7 @@ impl Stored<'_> {
     /// Puts out the message's calls. `parts` gives its `step-finish` parts, in the order of their ids.
     pub(super) fn calls<Counts: Borrow<Usage>>(
         &self,
-        mut lead: Lead,
+        mut before_call: BeforeCall,
         parts: impl FnOnce() -> Vec<Part<Counts>>,
         out: &mut Output,
     ) -> Result<(), Skip> {
@@ -106,13 +106,13 @@ impl Stored<'_> {
                 started_at_ms: message.time.created.ms(),
                 // `completed` waits for the call's tools.
                 finished_at_ms: message.time.streamed.ms(),
-                ..self.draft(self.id, 0, usage, message.cost, lead)
+                ..self.draft(self.id, 0, usage, message.cost, before_call)
             });
         }
         // Counted from the end, since a copy that lacks the parts shows the last call.
         parts.iter().zip((0..parts.len() as u64).rev()).try_for_each(|(part, from_end)| {
-            let lead = std::mem::take(&mut lead);
-            out.call(self.draft(&part.id, from_end, part.usage.borrow(), part.cost, lead))
+            let before_call = std::mem::take(&mut before_call);
+            out.call(self.draft(&part.id, from_end, part.usage.borrow(), part.cost, before_call))
         })
     }
 
@@ -126,7 +126,7 @@ impl Stored<'_> {
         from_end: u64,
         usage: &Usage,
         cost: Number,
-        lead: Lead,
+        before_call: BeforeCall,
     ) -> Draft<'_> {
         let Self { message, session, .. } = *self;
         let (harness, at_ms) = (session.product.harness(), message.time.created.ms());
@@ -166,8 +166,8 @@ impl Stored<'_> {
             },
             tokens: self.tokens(usage),
             cost_usd: cost.0,
-            events: lead.events,
-            after_compaction: lead.after_compaction,
+            events: before_call.events,
+            after_compaction: before_call.after_compaction,
             message_id: Some(self.id),
             ..Draft::default()
         }

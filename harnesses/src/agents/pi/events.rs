@@ -13,7 +13,7 @@ const PRUNING_TAKES_MS: u64 = 1_000;
 const PRUNINGS_KEPT: usize = 256;
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Happenings {
+pub(super) struct EventTracker {
     pub pending: Events,
     /// A hash of the latest entry's id. Entries form a tree, and another parent is a jump.
     leaf: Option<u64>,
@@ -26,7 +26,7 @@ pub(super) struct Happenings {
     route: Latest,
 }
 
-impl Default for Happenings {
+impl Default for EventTracker {
     fn default() -> Self {
         Self {
             pending: Events::NONE,
@@ -41,7 +41,7 @@ impl Default for Happenings {
     }
 }
 
-impl Happenings {
+impl EventTracker {
     /// Looks at a message that is not worth parsing: the user's, or a tool's result.
     pub(super) fn look_at(&mut self, line: &[u8], start: &[u8]) {
         let [id, parent, role] =

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use stepfeed_contract::PiMessage;
 
-use super::events::Happenings;
+use super::events::EventTracker;
 use super::record::{Entry, Message, Usage};
 use crate::agents::numbered;
 use crate::json::{self, Count, finder, head};
@@ -41,7 +41,7 @@ pub(crate) struct Session {
     started_ms: Option<u64>,
     effort: Option<String>,
     after_compaction: bool,
-    happenings: Happenings,
+    tracker: EventTracker,
 }
 
 impl LineReader for Session {
@@ -55,14 +55,14 @@ impl LineReader for Session {
             || !matches!(role, Some(b"user" | b"toolResult"))
             || finder!(r#""usage""#).find(line).is_some();
         if !is_wanted {
-            self.happenings.look_at(line, start);
+            self.tracker.look_at(line, start);
         }
         is_wanted
     }
 
     fn take(&mut self, entry: Entry<'_>, number: u64, out: &mut Output) -> Result<(), Skip> {
         let draft = Draft { order: number, at_ms: entry.timestamp.ms(), ..Draft::default() };
-        self.happenings.entry(&entry);
+        self.tracker.entry(&entry);
         match entry.r#type.get().unwrap_or_default() {
             "session" if self.started_ms.is_none() => {
                 self.started_ms = draft.at_ms;
@@ -80,7 +80,7 @@ impl LineReader for Session {
                     return Ok(());
                 }
                 let draft = Draft {
-                    events: self.happenings.reply(&entry.message, draft.at_ms),
+                    events: self.tracker.reply(&entry.message, draft.at_ms),
                     after_compaction: std::mem::take(&mut self.after_compaction),
                     finished_at_ms: draft.at_ms,
                     labels: self.labels(None),
@@ -97,7 +97,7 @@ impl LineReader for Session {
                 self.operation(&entry, None, Draft { kind: CallKind::CacheWarm, ..draft }, out)
             }
             // It follows the call that the account served, unless that has been handed on already.
-            "credential_pin" if self.happenings.pins_other_account(&entry) => {
+            "credential_pin" if self.tracker.pins_other_account(&entry) => {
                 if let Some(last) = out.pending().last_mut() {
                     last.call.events |= Event::AccountChanged;
                 }
@@ -124,12 +124,12 @@ impl Session {
 
     /// The events that the next call will have.
     pub(crate) fn events(&mut self) -> &mut Events {
-        &mut self.happenings.pending
+        &mut self.tracker.pending
     }
 
     /// Takes an entry that is no call, whatever usage it has.
     pub(crate) fn pass_over(&mut self, entry: &Entry<'_>) {
-        self.happenings.entry(entry);
+        self.tracker.entry(entry);
     }
 
     /// The labels of this session, or of a side context that has no file of its own.
