@@ -140,7 +140,7 @@ fn every_cause_is_planted_where_the_records_can_show_it() {
             | Agent::Opencode
             | Agent::Pi => &[SettingsChanged, ProviderMiss, ReasoningDropped],
             Agent::Gemini => &[ProviderMiss],
-            Agent::Qwen => &[ProviderMiss, ReasoningDropped],
+            Agent::CodexOld | Agent::Qwen => &[ProviderMiss, ReasoningDropped],
             _ => &[],
         };
         let expected = [Compacted, ModelChanged, Expired, Unexplained].iter().chain(own).copied();
