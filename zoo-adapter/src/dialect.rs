@@ -9,7 +9,7 @@ pub enum UnknownKinds {
     /// Refuse the file: the new kind might hold usage, and the totals would be wrong.
     #[default]
     Refuse,
-    /// List the message in [`Task::skipped`], and read on.
+    /// List the message in [`Task::skipped`](crate::Task::skipped), and read on.
     Skip,
 }
 
