@@ -1,6 +1,7 @@
 //! What the commands that keep running share: following files, and being told to stop.
 
 use std::future::pending;
+use std::sync::{Arc, Mutex};
 use std::{io, process, thread};
 
 use anyhow::{Context as _, Result};
@@ -36,9 +37,21 @@ pub(crate) fn hold_no_spare_memory() {
     mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
 }
 
+/// Dropping this drops what `stop` holds, so that no store is left open on the signals' thread.
+pub(crate) struct Interrupt<Stop>(Arc<Mutex<Option<Stop>>>);
+
+impl<Stop> Drop for Interrupt<Stop> {
+    fn drop(&mut self) {
+        // The lock is held for as long as `stop` runs.
+        drop(self.0.lock().map(|mut stop| stop.take()));
+    }
+}
+
 /// From now on the first Ctrl-C, SIGTERM or closing of the terminal calls `stop`. A later Ctrl-C or
 /// SIGTERM ends the process. A later SIGHUP does not, as a closing terminal often sends two.
-pub(crate) fn on_interrupt(stop: impl FnOnce() + Send + 'static) -> io::Result<()> {
+pub(crate) fn on_interrupt<Stop: FnOnce() + Send + 'static>(
+    stop: Stop,
+) -> io::Result<Interrupt<Stop>> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
     let inside = runtime.enter();
     #[cfg(unix)]
@@ -66,6 +79,8 @@ pub(crate) fn on_interrupt(stop: impl FnOnce() + Send + 'static) -> io::Result<(
             None => pending().await,
         }
     };
+    let stop = Arc::new(Mutex::new(Some(stop)));
+    let guard = Interrupt(stop.clone());
     thread::Builder::new().spawn(move || {
         runtime.block_on(async {
             tokio::select! {
@@ -73,11 +88,11 @@ pub(crate) fn on_interrupt(stop: impl FnOnce() + Send + 'static) -> io::Result<(
                 _ = hung_up => {}
             }
         });
-        stop();
+        drop(stop.lock().map(|mut stop| stop.take().map(|stop| stop())));
         runtime.block_on(interrupted());
         process::exit(1);
     })?;
-    Ok(())
+    Ok(guard)
 }
 
 /// Whether the process was started with SIGHUP ignored, as by `nohup`, which a handler would undo.

@@ -11,7 +11,7 @@ use stepfeed_call::Call;
 use stepfeed_contract::Cursor;
 
 use crate::error::Result;
-use crate::store::database::{Database, lock};
+use crate::store::database::{Closing, Database, lock};
 use crate::store::meta::Meta;
 use crate::store::record::Origin;
 use crate::store::sessions::SessionId;
@@ -26,6 +26,7 @@ const FIRST_COMMIT_AFTER: Duration = Duration::from_millis(500);
 pub struct Feed {
     pub(crate) database: Arc<Database>,
     pub(crate) hub: Arc<Hub>,
+    _closing: Closing,
     clock: Box<dyn Fn() -> u64 + Send + Sync>,
     pub(crate) first_commit_after: Duration,
     /// The newest cursor, as this handle's last commit left it.
@@ -70,6 +71,7 @@ impl Feed {
         let feed = Self {
             hub: Arc::new(Hub::new(database.clone(), meta.cursors())),
             own_cursor: Mutex::new(database.is_new.then_some(0)),
+            _closing: Closing(database.clone()),
             database,
             clock: Box::new(clock),
             first_commit_after: FIRST_COMMIT_AFTER,

@@ -40,7 +40,7 @@ pub(super) fn run(Args { listen, options }: Args) -> Result<ExitCode> {
     context.check_named_paths()?;
     let (imported, events) = mpsc::channel();
     let interrupted = imported.clone();
-    on_interrupt(move || _ = interrupted.send(Event::Interrupted))?;
+    let _interrupt = on_interrupt(move || _ = interrupted.send(Event::Interrupted))?;
 
     // The page reads the dates anew for each request, so that `--since 7d` moves with the clock.
     let mut analyst = context.analyst()?;

@@ -7,7 +7,7 @@ use rusqlite::Connection;
 
 use super::database::lock;
 
-/// A checkpoint mostly waits for the disk. Dropping this waits for one that is running.
+/// A checkpoint mostly waits for the disk.
 #[derive(Default)]
 pub(super) struct BackgroundCheckpoint(Mutex<Option<JoinHandle<()>>>);
 
@@ -23,11 +23,5 @@ impl BackgroundCheckpoint {
         if let Some(running) = lock(&self.0).take() {
             let _ = running.join();
         }
-    }
-}
-
-impl Drop for BackgroundCheckpoint {
-    fn drop(&mut self) {
-        self.wait();
     }
 }

@@ -3,7 +3,7 @@
 use std::fs::{DirBuilder, OpenOptions};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 use std::time::Duration;
 
 use rusqlite::{Connection, OpenFlags};
@@ -19,14 +19,29 @@ const WAL_BYTES_KEPT: u32 = 16 << 20;
 pub(crate) struct Database {
     /// `None` for a store in memory, whose one connection is all there is.
     path: Option<PathBuf>,
-    /// Before the connections, so that it has ended when the last of them closes and deletes the WAL.
     checkpoint: BackgroundCheckpoint,
     idle: Mutex<Vec<Connection>>,
+    /// Shared by those who have taken a connection.
+    in_use: RwLock<()>,
     /// Queues this process's writers, which SQLite would have poll for its lock.
     writing: Mutex<()>,
     pub waiting: Waiting,
     /// Whether this process created the store.
     pub is_new: bool,
+}
+
+/// Closes the connections when it is dropped, which leaves the whole store in its one file. Another
+/// thread may still hold the database for a moment, and the process may end before that thread does.
+pub(crate) struct Closing(pub Arc<Database>);
+
+impl Drop for Closing {
+    fn drop(&mut self) {
+        if self.0.path.is_some() {
+            self.0.checkpoint.wait();
+            let _alone = self.0.in_use.write();
+            lock(&self.0.idle).clear();
+        }
+    }
 }
 
 impl Database {
@@ -45,8 +60,15 @@ impl Database {
 
     fn new(mut db: Connection, path: Option<PathBuf>, waiting: Waiting) -> Result<Self> {
         let is_new = formats::prepare(&mut db, &waiting)?;
-        let (idle, checkpoint) = (Mutex::new(vec![db]), BackgroundCheckpoint::default());
-        Ok(Self { path, checkpoint, idle, writing: Mutex::default(), waiting, is_new })
+        Ok(Self {
+            path,
+            checkpoint: BackgroundCheckpoint::default(),
+            idle: Mutex::new(vec![db]),
+            in_use: RwLock::default(),
+            writing: Mutex::default(),
+            waiting,
+            is_new,
+        })
     }
 
     pub(crate) fn path(&self) -> Option<&Path> {
@@ -95,6 +117,7 @@ impl Database {
     }
 
     fn connection<T>(&self, work: impl FnOnce(&mut Connection) -> Result<T>) -> Result<T> {
+        let _using = self.in_use.read();
         let mut idle = lock(&self.idle);
         let Some(path) = &self.path else {
             return work(idle.first_mut().ok_or(Error::Damaged)?);

@@ -29,6 +29,19 @@ fn a_reader_answers_from_the_last_commit_while_the_lock_is_held() {
 }
 
 #[test]
+fn dropping_the_feed_leaves_one_whole_file_whoever_still_holds_a_part_of_it() {
+    let scratch = Scratch::new();
+    // So many calls are moved into the file in the background.
+    scratch.write(TRANSCRIPT, responses(0..6_000));
+    let feed = open(&scratch.path(STORE));
+    scan(&feed, &scratch.stores());
+    let _drain = feed.drain();
+    drop(feed);
+    assert!(!scratch.path(format!("{STORE}-wal")).exists());
+    assert_eq!(rows(&open(&scratch.path(STORE))).len(), 6_000);
+}
+
+#[test]
 fn a_writer_says_that_it_waits() {
     let (scratch, store) = with_store();
     scratch.append(TRANSCRIPT, responses([4]));

@@ -70,7 +70,7 @@ pub(super) fn run(Args { events, exec, costly, silent, options }: Args) -> Resul
     }
 
     let _following = context.follow()?;
-    on_interrupt(move || drop(feed.drain()))?;
+    let _interrupt = on_interrupt(move || drop(feed.drain()))?;
     note("Watching for new steps. Ctrl-C ends it.");
     loop {
         let now_ms = context.feed.now_ms();
